@@ -1,0 +1,91 @@
+import type { CustomKind } from '../kinds/custom.ts';
+
+/** Everything that can be set as `downscaler/<key>`, in a config-file rule, and in part by flag or variable. */
+export const SETTING_KEYS = [
+  'uptime',
+  'downtime',
+  'upscale-period',
+  'downscale-period',
+  'schedule',
+  'holidays',
+  'force-uptime',
+  'force-downtime',
+  'exclude',
+  'exclude-until',
+  'upscale-excluded',
+  'wake-until',
+  'sleep-until',
+  'downtime-replicas',
+  'downscale-replicas',
+  'grace-period',
+  'scale-children',
+  'wake-order',
+  'wake-lead',
+] as const;
+
+export type SettingKey = (typeof SETTING_KEYS)[number];
+
+/** Settings as typed. They stay text until a step of the decision reads them. */
+export type SettingTexts = Readonly<Partial<Record<SettingKey, string>>>;
+
+export type DialectName = 'native' | 'py' | 'go';
+
+/** What the flags and variables say about decisions. Plain JSON, so that a controller can publish it. */
+export interface PolicySettings {
+  /** Absent when none was given, which is `native` with extra care for partly matching patterns. */
+  readonly dialect?: DialectName | undefined;
+  readonly instance?: string | undefined;
+  /** The pod that the controller runs in. */
+  readonly self?: { readonly namespace: string; readonly pod: string } | undefined;
+  readonly includeResources: readonly string[];
+  /** Empty means all. */
+  readonly namespaces: readonly string[];
+  /** Absent means the dialect's default. */
+  readonly excludeNamespaces?: readonly string[] | undefined;
+  /** Absent means the dialect's default. */
+  readonly excludeDeployments?: readonly string[] | undefined;
+  readonly matchingLabels: readonly string[];
+  readonly unprotect: readonly string[];
+  readonly flags: SettingTexts;
+  readonly variables: SettingTexts;
+  readonly defaultTimezone?: string | undefined;
+  readonly defaultWeekframe?: string | undefined;
+  readonly deploymentTimeAnnotation?: string | undefined;
+  readonly podForceUptime: boolean;
+  readonly upscaleTargetOnly: boolean;
+  /** Absent means the dialect's default. */
+  readonly fluxHold?: boolean | undefined;
+  readonly argocdHold: boolean;
+}
+
+export interface LabelSelector {
+  readonly matchLabels?: Readonly<Record<string, string>> | undefined;
+  readonly matchExpressions?:
+    | readonly {
+        readonly key: string;
+        readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+        readonly values?: readonly string[] | undefined;
+      }[]
+    | undefined;
+}
+
+/** Settings for every workload that both selectors match. Earlier rules are nearer than later ones. */
+export interface Rule {
+  readonly name: string;
+  readonly namespaceSelector?: LabelSelector | undefined;
+  readonly workloadSelector?: LabelSelector | undefined;
+  readonly settings: SettingTexts;
+}
+
+export type NamedSchedule = Pick<SettingTexts, 'uptime' | 'downtime' | 'upscale-period' | 'downscale-period'>;
+
+/** The validated config file. Plain JSON, with calendar files already read and reduced to dates. */
+export interface Config {
+  readonly kinds: readonly CustomKind[];
+  readonly schedules: Readonly<Record<string, NamedSchedule>>;
+  readonly rules: readonly Rule[];
+  readonly calendars: Readonly<Record<string, { readonly zone: string; readonly dates: readonly string[] }>>;
+  readonly prices?: { readonly currency: string; readonly coreHour: number; readonly gibHour: number } | undefined;
+}
+
+export const EMPTY_CONFIG: Config = { kinds: [], schedules: {}, rules: [], calendars: {} };
