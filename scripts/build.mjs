@@ -1,0 +1,44 @@
+// Bundles the commands into dist/, which then needs nothing but Node.
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+process.chdir(join(import.meta.dirname, '..'));
+rmSync('dist', { recursive: true, force: true });
+
+const { metafile } = await build({
+  entryPoints: ['src/cli/kube-ebb.ts', 'src/cli/kubectl-ebb.ts'].filter((entry) => existsSync(entry)),
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  // Keeps what is behind `await import()` out of start-up.
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  // Bundled CommonJS libraries call require() for Node's own modules.
+  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
+});
+
+if (existsSync('dist')) {
+  // Lets dist/ run when it is copied alone, as into an image.
+  writeFileSync('dist/package.json', '{ "type": "module" }\n');
+  writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
+}
+
+function notices(inputs) {
+  const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+  const entries = [...folders].map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+    const texts = readdirSync(folder)
+      .filter((file) => /^(licen[cs]e|copying|notice|copyright)/i.test(file))
+      .map((file) => readFileSync(join(folder, file), 'utf8').trim());
+    return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+  });
+  const heading =
+    'kube-ebb bundles these npm packages. The source of each is published there under this name and version.';
+  return `${[heading, ...entries.sort((a, b) => a.localeCompare(b))].join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
+}
