@@ -1,0 +1,43 @@
+import { refuse } from './parsed.ts';
+import { type Scanner, THROUGH } from './scanner.ts';
+import { nearest, quoted } from './text.ts';
+
+const NAMES = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
+export const SHORT_DAY_NAMES = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
+
+/** The words that are times of day are left for `readClock`. */
+const WORD = /(?!noon|midnight|from )(\p{L}+)(?:\.(?!\.))?/iuy;
+const GROUP = /(?:(weekdays?)|(weekends?)|daily|every ?day)(?![a-z])/iy;
+const AND = /[,/&+](?: ?and )?|and /iy;
+
+export function seesDay(scanner: Scanner): boolean {
+  return scanner.sees(WORD) !== null;
+}
+
+/** Monday is 0. */
+export function readDay(scanner: Scanner): number {
+  const word = scanner.take(WORD)?.[1] ?? scanner.expected('a day such as Fri');
+  const stem = word.toLowerCase().replace(/(?<=day|wed)s$/, '');
+  const day = stem.length < 2 ? -1 : NAMES.findIndex((name) => name.startsWith(stem));
+  if (day >= 0) return day;
+  const likely = nearest(word, [...SHORT_DAY_NAMES, ...NAMES, 'always', 'never', 'true', 'false']);
+  const fix = likely ? `did you mean ${likely}?` : 'write always, never or a span such as Mon-Fri 08:00-18:00 UTC';
+  return refuse(`${quoted(word)} is not a day of the week; ${fix}`);
+}
+
+/** Days, ranges of days and lists of both. Monday is 0. */
+export function readDays(scanner: Scanner): number[] {
+  const days = new Set<number>();
+  do {
+    const [first, last] = readDayRange(scanner);
+    for (let day = first; day <= (last < first ? last + 7 : last); day++) days.add(day % 7);
+  } while (scanner.take(AND) && seesDay(scanner));
+  return [...days];
+}
+
+function readDayRange(scanner: Scanner): [first: number, last: number] {
+  const group = scanner.take(GROUP);
+  if (group) return [group[2] ? 5 : 0, group[1] ? 4 : 6];
+  const first = readDay(scanner);
+  return [first, scanner.take(THROUGH) ? readDay(scanner) : first];
+}
