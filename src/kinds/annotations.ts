@@ -1,0 +1,22 @@
+export const PREFIX = 'downscaler/';
+
+/** The main value, as both predecessors write it. */
+export const MARKER = 'downscaler/original-replicas';
+/** Versioned JSON with everything else that waking needs. */
+export const SAVED = 'downscaler/saved';
+/** A label, because `kubectl rollout undo` swaps a Deployment's annotations and keeps its labels. */
+export const ASLEEP_LABEL = 'downscaler/asleep';
+/** Present between a transition and the write that hands the changed fields back to a server-side applier. */
+export const RELEASING = 'downscaler/releasing';
+
+/** Annotations that a downscaler writes, as opposed to settings. */
+export const STATE_ANNOTATIONS: readonly string[] = [MARKER, SAVED, RELEASING, 'downscaler/original-pause-replicas'];
+
+/** The label that marks an object as Flux's, and the annotation that makes Flux leave it alone. */
+export const FLUX_HOLDS: readonly { readonly label: string; readonly annotation: string }[] = [
+  { label: 'kustomize.toolkit.fluxcd.io/name', annotation: 'kustomize.toolkit.fluxcd.io/reconcile' },
+  { label: 'helm.toolkit.fluxcd.io/name', annotation: 'helm.toolkit.fluxcd.io/driftDetection' },
+];
+export const FLUX_HOLD_VALUE = 'disabled';
+
+export const ARGO_CD_TRACKING_ID = 'argocd.argoproj.io/tracking-id';

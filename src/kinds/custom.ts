@@ -1,0 +1,67 @@
+import type { Json, Path } from './json.ts';
+import type { Kind } from './kind.ts';
+import { countStrategy } from './strategies/count.ts';
+import { valuesStrategy } from './strategies/values.ts';
+import type { Strategy } from './strategy.ts';
+
+/** A kind as the config file defines it, with either `count` or `set`. */
+export interface CustomKind {
+  /** Plural and group, such as `kibanas.kibana.k8s.elastic.co`. */
+  readonly resource: string;
+  readonly kind?: string | undefined;
+  readonly count?: string | undefined;
+  readonly default?: number | undefined;
+  readonly set?: Readonly<Record<string, Json>> | undefined;
+  readonly wakeOrder?: number | undefined;
+}
+
+/** Reads `spec.count` or `metadata.annotations["example.com/paused"]`. Lists cannot be indexed. */
+export function parseFieldPath(text: string): Path | undefined {
+  const segment = /\.?([^.[\]"'\s]+)|\[(?:"([^"]+)"|'([^']+)')\]/y;
+  const trimmed = text.trim();
+  const path: string[] = [];
+  while (segment.lastIndex < trimmed.length) {
+    const match = segment.exec(trimmed);
+    const key = match?.[1] ?? match?.[2] ?? match?.[3];
+    if (key === undefined || key === '__proto__') return undefined;
+    path.push(key);
+  }
+  return path.length > 0 ? path : undefined;
+}
+
+function validatedPath(text: string): Path {
+  const path = parseFieldPath(text);
+  if (!path) throw new Error(`"${text}" is not a field path`);
+  return path;
+}
+
+function strategyOf(definition: CustomKind): Strategy {
+  const [first, ...others] = Object.entries(definition.set ?? {}).map(([text, value]) => ({
+    path: validatedPath(text),
+    value,
+  }));
+  if (first) return valuesStrategy({ values: [first, ...others], depth: 2, asleep: 'asleep', awake: 'active' });
+  return countStrategy({
+    path: validatedPath(definition.count ?? ''),
+    default: definition.default,
+    recordsField: true,
+  });
+}
+
+const known = new Map<string, Kind>();
+
+/** The same definition gives the same object, so a reload restarts only the watches of kinds that changed. */
+export function customKind(definition: CustomKind): Kind {
+  const key = JSON.stringify(definition);
+  const [plural = '', ...group] = definition.resource.toLowerCase().split('.');
+  const kind = known.get(key) ?? {
+    plural,
+    group: group.join('.'),
+    name: definition.kind,
+    strategy: strategyOf(definition),
+    wakeOrder: definition.wakeOrder,
+    custom: true,
+  };
+  known.set(key, kind);
+  return kind;
+}

@@ -1,0 +1,86 @@
+import { MARKER, RELEASING } from './annotations.ts';
+import {
+  annotationPath,
+  type Json,
+  type JsonObject,
+  type Path,
+  pointer,
+  sameJson,
+  upToFirstAbsent,
+  valueAt,
+} from './json.ts';
+import { ownershipToRelease } from './managed-fields.ts';
+import type { FieldChange } from './strategy.ts';
+import { annotationsOf, type Workload } from './workload.ts';
+
+export type Operation =
+  | { readonly op: 'test' | 'add'; readonly path: string; readonly value: Json }
+  | { readonly op: 'remove'; readonly path: string };
+
+/** A `test` against null passes for an absent key but fails under an absent parent, so that parent is tested. */
+function guards(view: JsonObject, paths: readonly Path[]): Operation[] {
+  const tests = new Map<string, Operation>();
+  for (const path of paths) {
+    const tested = upToFirstAbsent(view, path);
+    const at = pointer(tested);
+    tests.set(at, { op: 'test', path: at, value: valueAt(view, tested) ?? null });
+  }
+  return [...tests.values()];
+}
+
+/** The operations that make the changes, creating absent parents on the way. */
+export function changeOperations(view: JsonObject, changes: readonly FieldChange[]): Operation[] {
+  const created = new Set<string>();
+  return changes.flatMap(({ path, value }): Operation[] => {
+    if (value === undefined) return valueAt(view, path) === undefined ? [] : [{ op: 'remove', path: pointer(path) }];
+    const operations: Operation[] = [];
+    for (let depth = upToFirstAbsent(view, path).length; depth < path.length; depth++) {
+      const parent = pointer(path.slice(0, depth));
+      if (!created.has(parent)) operations.push({ op: 'add', path: parent, value: {} });
+      created.add(parent);
+    }
+    return [...operations, { op: 'add', path: pointer(path), value }];
+  });
+}
+
+const sameObject = ({ uid }: Workload): Operation => ({ op: 'test', path: '/metadata/uid', value: uid });
+
+/**
+ * A JSON Patch that lands only while the object, its labels, its kind's fields and the annotations that were read
+ * are as they were seen. `resourceVersion` is not tested, because every status update changes it.
+ */
+export function guardedPatch(
+  workload: Workload,
+  changes: readonly FieldChange[],
+  annotationsRead: readonly Path[],
+): Operation[] {
+  const { view, kind } = workload;
+  const changedAnnotations = changes.map(({ path }) => path).filter((path) => path[1] === 'annotations');
+  const guarded = [['metadata', 'labels'], ...kind.strategy.paths, ...annotationsRead, ...changedAnnotations];
+  return [sameObject(workload), ...guards(view, guarded), ...changeOperations(view, changes)];
+}
+
+/** The second write on a server-side-applied object, or nothing if none is owed. */
+export function releasePatch(workload: Workload, manager: string): Operation[] | undefined {
+  const annotations = annotationsOf(workload);
+  if (!(RELEASING in annotations)) return undefined;
+  const { view, kind } = workload;
+  const releases = ownershipToRelease(view, manager, MARKER in annotations ? kind.strategy.paths : undefined);
+  return [
+    sameObject(workload),
+    ...guards(view, [annotationPath(MARKER), annotationPath(RELEASING)]),
+    ...releases.flatMap(({ entry, parts }): Operation[] => [
+      { op: 'test', path: pointer([...entry, 'manager']), value: manager },
+      ...parts.map((part): Operation => ({ op: 'remove', path: pointer(part) })),
+    ]),
+    { op: 'remove', path: pointer(annotationPath(RELEASING)) },
+  ];
+}
+
+/** The changes that an object does not show. A removed spec field may come back as its default, so it is not checked. */
+export function missingChanges({ view }: Workload, changes: readonly FieldChange[]): FieldChange[] {
+  return changes.filter(
+    ({ path, value, optional }) =>
+      !optional && (value !== undefined || path[0] === 'metadata') && !sameJson(valueAt(view, path), value),
+  );
+}

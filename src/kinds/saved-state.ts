@@ -1,0 +1,133 @@
+import { ASLEEP_LABEL, MARKER, SAVED } from './annotations.ts';
+import { isObject, type Json, numberAt, textAt } from './json.ts';
+import { type Original, parseCount } from './strategy.ts';
+import { annotationsOf, labelsOf, type Workload } from './workload.ts';
+
+export const FORMAT_VERSION = 1;
+
+const CAUSES = ['schedule', 'override', 'force', 'holiday'] as const;
+export type Cause = (typeof CAUSES)[number];
+
+/** Why, when and by whom something was put to sleep. */
+export interface Occasion {
+  readonly at: number;
+  readonly cause: Cause;
+  /** When the override, force or holiday was due to end. */
+  readonly until?: number | undefined;
+  readonly instance?: string | undefined;
+  /** The size to give a scaler's target if the scaler is deleted overnight. */
+  readonly targetCount?: number | undefined;
+}
+
+/** The content of `downscaler/saved`. */
+export interface SavedRecord extends Original, Occasion {
+  readonly kind: string;
+  /** GitOps annotations that sleeping set, with their old values. */
+  readonly holds: Readonly<Record<string, Json>>;
+  /** A server-side applier declares the fields, so each transition hands them back. */
+  readonly applied: boolean;
+}
+
+export type SavedState =
+  | { readonly type: 'none' }
+  /** It is awake, and carries remains: a predecessor woke it, or `kubectl rollout undo` brought them back. */
+  | { readonly type: 'leftover'; readonly record: SavedRecord | undefined }
+  | {
+      readonly type: 'asleep';
+      readonly original: Original;
+      readonly record: SavedRecord | undefined;
+      /** The label is all that holds the true count. */
+      readonly recovered: boolean;
+    }
+  | { readonly type: 'invalid'; readonly key: string; readonly why: string };
+
+const NONE: SavedState = { type: 'none' };
+
+const timestamp = (at: number): string => new Date(at).toISOString().replace('.000Z', 'Z');
+const unlessEmpty = (map: Readonly<Record<string, Json>>): typeof map | undefined =>
+  Object.keys(map).length > 0 ? map : undefined;
+
+export function formatRecord(record: SavedRecord): string {
+  return JSON.stringify({
+    v: FORMAT_VERSION,
+    kind: record.kind,
+    marker: record.marker,
+    wrote: record.wrote,
+    fields: unlessEmpty(record.fields),
+    holds: unlessEmpty(record.holds),
+    applied: record.applied || undefined,
+    targetCount: record.targetCount,
+    at: timestamp(record.at),
+    cause: record.cause,
+    until: record.until === undefined ? undefined : timestamp(record.until),
+    instance: record.instance,
+  });
+}
+
+/** The record, or what is wrong with it. */
+function parseRecord(text: string): SavedRecord | string {
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    return 'is not JSON';
+  }
+  if (!isObject(json)) return 'is not a JSON object';
+  if (json.v !== FORMAT_VERSION)
+    return `has a format version other than ${FORMAT_VERSION}; a newer release may read it`;
+  const { kind, marker, wrote, fields = {}, holds = {} } = json;
+  const at = Date.parse(textAt(json, ['at']) ?? '');
+  const until = Date.parse(textAt(json, ['until']) ?? '');
+  const cause = CAUSES.find((known) => known === json.cause);
+  const complete = typeof kind === 'string' && typeof marker === 'string' && isObject(fields) && isObject(holds);
+  if (!complete || !cause || Number.isNaN(at)) return 'lacks a required field';
+  return {
+    kind,
+    marker,
+    wrote,
+    fields: fields as Record<string, Json>,
+    holds: holds as Record<string, Json>,
+    applied: json.applied === true,
+    targetCount: numberAt(json, ['targetCount']),
+    at,
+    cause,
+    until: Number.isNaN(until) ? undefined : until,
+    instance: textAt(json, ['instance']),
+  };
+}
+
+export function labelFor({ kind }: Workload, marker: string): string {
+  return kind.strategy.count && /^\d+$/.test(marker) ? marker : 'true';
+}
+
+/**
+ * Reads the marker, the record and the label, which we always write together. They disagree when someone else
+ * was at work: a predecessor changes only the marker, and `kubectl rollout undo` only the two annotations.
+ */
+export function readSavedState(workload: Workload): SavedState {
+  const { view, kind } = workload;
+  const { [MARKER]: written, [SAVED]: text } = annotationsOf(workload);
+  const label = labelsOf(workload)[ASLEEP_LABEL];
+  const marker = written ?? kind.strategy.impliedMarker?.(view);
+  if (marker === undefined && text === undefined && label === undefined) return NONE;
+
+  const parsed = text === undefined ? undefined : parseRecord(text);
+  if (typeof parsed === 'string' && marker !== undefined) return { type: 'invalid', key: SAVED, why: parsed };
+  const record = typeof parsed === 'string' ? undefined : parsed;
+  // Operators copy their object's metadata to what they generate.
+  if (record && record.kind !== workload.kindName) return NONE;
+
+  const asleep = (value: string, recovered: boolean): SavedState => {
+    const original = record?.marker === value ? record : { marker: value, fields: {} };
+    return { type: 'asleep', original, record, recovered };
+  };
+  const movedSince = record?.wrote !== undefined && !kind.strategy.isAt(view, record.wrote);
+  const labelled = kind.strategy.count && label !== undefined && parseCount(label) !== undefined ? label : undefined;
+
+  if (marker === undefined) {
+    return labelled === undefined || movedSince ? { type: 'leftover', record } : asleep(labelled, true);
+  }
+  if (label === undefined && record?.marker === marker && movedSince) return { type: 'leftover', record };
+  const markerIsNewer = labelled === undefined || labelled === marker || labelled === record?.marker;
+  return markerIsNewer ? asleep(marker, false) : asleep(labelled, true);
+}

@@ -1,0 +1,76 @@
+import { type JsonObject, type Path, pointer, valueAt } from '../json.ts';
+import { type NightSize, parseCount, REST, type Sleep, type Strategy, type Wake } from '../strategy.ts';
+
+const MIN_AVAILABLE = ['spec', 'minAvailable'];
+const MAX_UNAVAILABLE = ['spec', 'maxUnavailable'];
+
+function parseBound(value: unknown): NightSize | undefined {
+  if (typeof value === 'number') return value;
+  if (typeof value !== 'string') return undefined;
+  return /^\d{1,3}%$/.test(value.trim()) ? (value.trim() as NightSize) : parseCount(value);
+}
+
+function boundOf(view: JsonObject): { path: Path; value: NightSize } | undefined {
+  for (const path of [MIN_AVAILABLE, MAX_UNAVAILABLE]) {
+    const value = parseBound(valueAt(view, path));
+    if (value !== undefined) return { path, value };
+  }
+  return undefined;
+}
+
+/** A count and a percentage compare only at the extremes, since the number of pods is not known. */
+function isLess(a: NightSize, b: NightSize): boolean {
+  const [first, second] = [Number.parseInt(String(a), 10), Number.parseInt(String(b), 10)];
+  if (typeof a === typeof b) return first < second;
+  return (first === 0 && second > 0) || b === '100%';
+}
+
+function isLooser(path: Path, a: NightSize, b: NightSize): boolean {
+  return path === MIN_AVAILABLE ? isLess(a, b) : isLess(b, a);
+}
+
+/** Relaxes a PodDisruptionBudget, and never tightens one. */
+export const budgetStrategy: Strategy = {
+  paths: [MIN_AVAILABLE, MAX_UNAVAILABLE],
+  sized: true,
+  isAt: (view, wrote) => boundOf(view)?.value === wrote,
+  describeMarker: (marker) => marker,
+
+  describe(view): string {
+    const bound = boundOf(view);
+    return bound ? `${bound.path[1]} ${bound.value}` : 'no bound';
+  },
+
+  sleep({ view }, { night, prior }): Sleep {
+    const bound = boundOf(view);
+    if (!bound) return { type: 'rest', why: 'it sets no bound' };
+    const { path, value } = bound;
+    if (!isLooser(path, night, value)) {
+      return prior ? REST : { type: 'rest', why: `${path[1]} ${night} would not relax ${value}` };
+    }
+    const changes = [{ path, value: night }];
+    const saved = prior && isSavedFrom(path, prior.fields) ? parseBound(prior.marker) : undefined;
+    // Without a record of the night value, anything looser than the saved bound may be a predecessor's night value.
+    const isOurs = saved !== undefined && (value === prior?.wrote || !isLooser(path, saved, value));
+    const kept = isOurs ? saved : value;
+    return {
+      type: 'change',
+      changes,
+      original: { marker: String(kept), fields: { [pointer(path)]: kept }, wrote: night },
+    };
+  },
+
+  wake({ view }, { marker, fields, wrote }): Wake {
+    const saved = parseBound(marker);
+    if (saved === undefined) return { invalid: 'is neither a count nor a percentage' };
+    const bound = boundOf(view);
+    if (!bound || bound.value === saved || !isSavedFrom(bound.path, fields)) return [];
+    const tightenedSince = wrote !== undefined && isLooser(bound.path, saved, bound.value);
+    return tightenedSince ? [] : [{ path: bound.path, value: saved }];
+  },
+};
+
+/** False when the budget was switched to its other bound overnight. */
+function isSavedFrom(path: Path, fields: Readonly<Record<string, unknown>>): boolean {
+  return Object.keys(fields).length === 0 || pointer(path) in fields;
+}

@@ -1,0 +1,91 @@
+import { type JsonObject, numberAt, type Path, pointer, valueAt } from '../json.ts';
+import {
+  type Original,
+  parseCount,
+  percentageRefused,
+  REST,
+  type Sleep,
+  type Strategy,
+  type Subject,
+  type Wake,
+} from '../strategy.ts';
+
+export interface CountOptions {
+  readonly path: Path;
+  /** What an absent field means. */
+  readonly default?: number | undefined;
+  /** Where an autoscaler's maximum stands in for an absent field. */
+  readonly autoscaledBy?: readonly Path[];
+  /** A field that the count may not exceed. */
+  readonly cappedBy?: Path;
+  /** Saves which field was changed, for kinds whose definition can change overnight. */
+  readonly recordsField?: boolean;
+}
+
+/** Lowers a number. Sleeping never raises it and waking never lowers it. */
+export function countStrategy(options: CountOptions): Strategy {
+  const { path, cappedBy, autoscaledBy = [] } = options;
+  const field = pointer(path);
+
+  const autoscalerMaximum = (view: JsonObject): number | undefined =>
+    autoscaledBy.map((maximum) => numberAt(view, maximum)).find((value) => value !== undefined);
+
+  const count = (view: JsonObject): number | undefined =>
+    valueAt(view, path) === undefined ? (autoscalerMaximum(view) ?? options.default) : numberAt(view, path);
+
+  // A release that repeats our night value has copied it from the live object, and asks for nothing.
+  const releasedSince = ({ view, declared }: Subject, prior: Original, fallback?: number): boolean => {
+    const night = prior.wrote ?? fallback;
+    return declared && night !== undefined && count(view) !== night;
+  };
+
+  return {
+    paths: [path, ...autoscaledBy, ...(cappedBy ? [cappedBy] : [])],
+    sized: true,
+    count,
+    isAt: (view, wrote) => valueAt(view, path) === wrote,
+    describe: (view) => String(count(view) ?? 'unset'),
+    describeMarker: (marker) => marker,
+
+    sleep(subject, { night, prior }): Sleep {
+      if (typeof night !== 'number') return percentageRefused(night);
+      const current = count(subject.view);
+      if (current === undefined) return { type: 'blocked', why: `${path.join('.')} holds no number` };
+
+      const kept = prior && !releasedSince(subject, prior, night) ? prior : undefined;
+      if (current <= night && kept === prior) return prior ? REST : { type: 'rest', why: `already at ${current}` };
+
+      const wrote = Math.min(current, night);
+      const changes = wrote === current ? [] : [{ path, value: wrote }];
+      if (kept && (parseCount(kept.marker) ?? 0) >= current) {
+        return { type: 'change', changes, original: { ...kept, wrote } };
+      }
+      const old = valueAt(subject.view, path) ?? null;
+      const fields = old === null || options.recordsField ? { [field]: old } : {};
+      return { type: 'change', changes, original: { marker: String(current), fields, wrote } };
+    },
+
+    wake(subject, original): Wake {
+      const { view } = subject;
+      const saved = parseCount(original.marker);
+      if (saved === undefined) return { invalid: 'is not a count' };
+      const recorded = Object.keys(original.fields);
+      if (options.recordsField && recorded.length > 0 && !recorded.includes(field)) {
+        return { invalid: `was saved from ${recorded.join(', ')}, but the config file now names ${field}` };
+      }
+      if (releasedSince(subject, original)) return [];
+
+      const present = numberAt(view, path);
+      if (present === undefined && (count(view) ?? 0) >= saved) return [];
+      // py-kube-downscaler saves an absent count as the autoscaler's maximum.
+      const wasAbsent =
+        original.wrote === undefined ? saved === autoscalerMaximum(view) : original.fields[field] === null;
+      const absentMeansSaved = saved === (autoscalerMaximum(view) ?? options.default);
+      if (present !== undefined && present < saved && wasAbsent && absentMeansSaved) {
+        return [{ path, value: undefined }];
+      }
+      const wanted = Math.min(saved, (cappedBy && numberAt(view, cappedBy)) ?? saved);
+      return present !== undefined && present >= wanted ? [] : [{ path, value: wanted }];
+    },
+  };
+}

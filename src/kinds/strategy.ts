@@ -1,0 +1,82 @@
+import type { Json, JsonObject, Path } from './json.ts';
+
+/** A count, or for PodDisruptionBudgets also a percentage. */
+export type NightSize = number | `${number}%`;
+
+/** Whose way of writing `downscaler/original-replicas` to follow. */
+export type MarkerStyle = 'py' | 'go';
+
+export interface FieldChange {
+  readonly path: Path;
+  /** `undefined` removes the field. */
+  readonly value: Json | undefined;
+  /** Left out when the API server refuses the write with it. */
+  readonly optional?: true;
+}
+
+/** What a sleeper remembers of its waking self. */
+export interface Original {
+  /** The main value, as `downscaler/original-replicas` holds it. */
+  readonly marker: string;
+  /** Other old values by JSON Pointer, `null` for absent. Empty when a predecessor saved the state. */
+  readonly fields: Readonly<Record<string, Json>>;
+  /** The night value of the main field. Unknown when a predecessor saved the state. */
+  readonly wrote?: Json | undefined;
+}
+
+/** The object as a strategy sees it. */
+export interface Subject {
+  /** A sparse copy that holds the strategy's `paths`. */
+  readonly view: JsonObject;
+  /** Whether a release set the main field's present value, as opposed to a hand or an autoscaler. */
+  readonly declared: boolean;
+}
+
+export interface SleepRequest {
+  readonly night: NightSize;
+  /** Present when it already carries saved state. */
+  readonly prior: Original | undefined;
+  readonly style: MarkerStyle;
+}
+
+export type Sleep =
+  | { readonly type: 'change'; readonly changes: readonly FieldChange[]; readonly original: Original }
+  /** Nothing to do. `why` is given where that is not because it is asleep already. */
+  | { readonly type: 'rest'; readonly why?: string }
+  /** It ought to sleep and cannot. */
+  | { readonly type: 'blocked'; readonly why: string };
+
+/** The changes, or what is wrong with the saved state. */
+export type Wake = readonly FieldChange[] | { readonly invalid: string };
+
+/** One way of going to sleep and coming back. A night value of ours is never saved as an original. */
+export interface Strategy {
+  /** Every field that is read or written, the main one first. All are projected and guarded. */
+  readonly paths: readonly [Path, ...Path[]];
+  /** Whether the night size is read. */
+  readonly sized: boolean;
+  /** The number of pods or machines asked for, where the main field is that. */
+  count?(view: JsonObject): number | undefined;
+  sleep(subject: Subject, request: SleepRequest): Sleep;
+  wake(subject: Subject, original: Original, style: MarkerStyle): Wake;
+  /** Whether the main field still holds the night value that was saved. */
+  isAt(view: JsonObject, wrote: Json): boolean;
+  /** The present state in a word or three, such as `3` or `paused at 1`. */
+  describe(view: JsonObject): string;
+  /** What a marker stands for, in the words of `describe`. */
+  describeMarker(marker: string): string;
+  /** The marker implied by a night value that nobody but a downscaler writes. */
+  impliedMarker?(view: JsonObject): string | undefined;
+}
+
+export const REST: Sleep = { type: 'rest' };
+
+const MAX_COUNT = 2 ** 31 - 1;
+
+export function parseCount(text: string): number | undefined {
+  return /^\s*\+?\d{1,10}\s*$/.test(text) && Number(text) <= MAX_COUNT ? Number(text) : undefined;
+}
+
+export function percentageRefused(night: NightSize): Sleep {
+  return { type: 'blocked', why: `the night size ${night} is a percentage, which only PodDisruptionBudgets take` };
+}

@@ -1,0 +1,121 @@
+import { ARGO_CD_TRACKING_ID, FLUX_HOLDS, RELEASING } from './annotations.ts';
+import { copyField, isObject, type Json, type JsonObject, listAt, textAt, valueAt } from './json.ts';
+import { groupOf, type Kind, type Reference } from './kind.ts';
+import { type Applied, appliedState } from './managed-fields.ts';
+import type { Progress } from './progress.ts';
+import { podRequest } from './quantity.ts';
+
+export type TextMap = Readonly<Record<string, string>>;
+
+export interface Owner extends Reference {
+  readonly controller: boolean;
+}
+
+/** All that is kept of an object: a few hundred bytes of its several thousand. */
+export interface Workload {
+  readonly kind: Kind;
+  /** As the object spells it, such as `Deployment`. */
+  readonly kindName: string;
+  /** Empty when cluster-scoped. */
+  readonly namespace: string;
+  readonly name: string;
+  /** Empty in a manifest, as is `resourceVersion`. */
+  readonly uid: string;
+  readonly resourceVersion: string;
+  readonly created: number | undefined;
+  readonly deleting: boolean;
+  /** A sparse copy of the object: all labels, the annotations that matter and the kind's fields. */
+  readonly view: JsonObject;
+  /** Its controller, or else its first owner. */
+  readonly owner: Owner | undefined;
+  /** The object whose count it decides. */
+  readonly target: Reference | undefined;
+  readonly applied: Applied;
+  readonly progress: Progress;
+  /** Cores and bytes that one replica requests. */
+  readonly cpu: number;
+  readonly memory: number;
+}
+
+const NO_TEXTS: TextMap = Object.freeze({});
+const FOREIGN_ANNOTATIONS = new Set([ARGO_CD_TRACKING_ID, ...FLUX_HOLDS.map((hold) => hold.annotation)]);
+
+export function annotationsOf({ view }: Pick<Workload, 'view'>): TextMap {
+  return ((view.metadata as JsonObject).annotations as TextMap | undefined) ?? NO_TEXTS;
+}
+
+export function labelsOf({ view }: Pick<Workload, 'view'>): TextMap {
+  return ((view.metadata as JsonObject).labels as TextMap | undefined) ?? NO_TEXTS;
+}
+
+/** Such as `Deployment shop/api`. */
+export function titleOf({ kindName, namespace, name }: Pick<Workload, 'kindName' | 'namespace' | 'name'>): string {
+  return `${kindName} ${namespace === '' ? name : `${namespace}/${name}`}`;
+}
+
+/** Manifests may hold unquoted booleans and numbers where the API server has only text. */
+function textMap(map: Json | undefined, keep?: (key: string) => boolean): Record<string, string> | undefined {
+  if (!isObject(map)) return undefined;
+  const texts: Record<string, string> = {};
+  for (const key of Object.keys(map)) {
+    if (keep && !keep(key)) continue;
+    const value = map[key] ?? '';
+    texts[key] = typeof value === 'string' ? value : JSON.stringify(value);
+  }
+  return texts;
+}
+
+/** The labels, and the annotations that are ours, look like a slip for ours, or are named. */
+export function projectMetadata(object: unknown, alsoAnnotation?: string): JsonObject {
+  const labels = textMap(valueAt(object, ['metadata', 'labels']));
+  const annotations = textMap(
+    valueAt(object, ['metadata', 'annotations']),
+    (key) => key.includes('downscaler') || key === alsoAnnotation || FOREIGN_ANNOTATIONS.has(key),
+  );
+  return { labels, annotations };
+}
+
+function ownerOf(object: unknown): Owner | undefined {
+  const owners = listAt(object, ['metadata', 'ownerReferences']);
+  const controller = owners.find((owner) => valueAt(owner, ['controller']) === true);
+  const owner = controller ?? owners[0];
+  if (owner === undefined) return undefined;
+  return {
+    group: groupOf(textAt(owner, ['apiVersion']) ?? ''),
+    kind: textAt(owner, ['kind']) ?? '',
+    name: textAt(owner, ['name']) ?? '',
+    controller: controller !== undefined,
+  };
+}
+
+export interface ProjectionOptions {
+  /** For items of a list, which name no kind of their own. */
+  readonly kindName?: string | undefined;
+  readonly deploymentTimeAnnotation?: string | undefined;
+}
+
+export function project(kind: Kind, object: unknown, options: ProjectionOptions = {}): Workload {
+  const metadata = valueAt(object, ['metadata']);
+  const view: JsonObject = { metadata: projectMetadata(object, options.deploymentTimeAnnotation) };
+  for (const path of kind.strategy.paths) copyField(object, view, path);
+  for (const path of kind.reads ?? []) copyField(object, view, path);
+  if (RELEASING in annotationsOf({ view })) copyField(object, view, ['metadata', 'managedFields']);
+  const created = Date.parse(textAt(metadata, ['creationTimestamp']) ?? '');
+  return {
+    kind,
+    kindName: kind.name ?? options.kindName ?? textAt(object, ['kind']) ?? kind.plural,
+    namespace: textAt(metadata, ['namespace']) ?? '',
+    name: textAt(metadata, ['name']) ?? '',
+    uid: textAt(metadata, ['uid']) ?? '',
+    resourceVersion: textAt(metadata, ['resourceVersion']) ?? '',
+    created: Number.isNaN(created) ? undefined : created,
+    deleting: valueAt(metadata, ['deletionTimestamp']) !== undefined,
+    view,
+    owner: ownerOf(object),
+    target: (kind.scaler?.target ?? kind.borrows)?.(object),
+    applied: appliedState(object, kind.strategy.paths),
+    progress: kind.progress?.(object) ?? 'settled',
+    cpu: kind.requestsAt ? podRequest(object, kind.requestsAt, 'cpu') : 0,
+    memory: kind.requestsAt ? podRequest(object, kind.requestsAt, 'memory') : 0,
+  };
+}
