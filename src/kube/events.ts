@@ -1,0 +1,150 @@
+import { createHash, randomUUID } from 'node:crypto';
+import type { KubeClient } from './client.ts';
+import { ApiError, ClosedError, hasStatus, type KubeError, toKubeError } from './errors.ts';
+import { apiVersionOf, type KubeObject, type ObjectRef, type Resource } from './object.ts';
+import { pause } from './timing.ts';
+
+export interface EventRecord {
+  /** `kubectl describe` finds an Event only if the uid is given. */
+  object: ObjectRef & { uid?: string | undefined };
+  /** A warning is written once per object, reason and message, also across restarts and replicas. */
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+}
+
+export interface EventRecorderOptions {
+  component?: string | undefined;
+  /** Which replica is speaking. */
+  instance?: string | undefined;
+  /** Events beyond this many waiting are dropped. */
+  maxQueued?: number | undefined;
+  /** Events are dropped while it is closed. */
+  gate?: (() => boolean) | undefined;
+  /** Called once for each kind of failure. */
+  onError?: ((error: KubeError) => void) | undefined;
+}
+
+const EVENTS: Resource = { group: '', version: 'v1', plural: 'events', kind: 'Event', namespaced: true };
+const MAX_QUEUED = 10_000;
+const MAX_REMEMBERED = 10_000;
+const MAX_MESSAGE_LENGTH = 1024;
+const FLUSH_WRITERS = 16;
+
+interface Queued extends EventRecord {
+  id: string;
+  at: number;
+}
+
+/** Writes Events in the background, one at a time, so that they never slow or fail the caller. */
+export class EventRecorder {
+  readonly #client: KubeClient;
+  readonly #options: EventRecorderOptions;
+  readonly #queue: Queued[] = [];
+  readonly #writers = new Set<Promise<void>>();
+  readonly #warned = new Set<string>();
+  readonly #reportedFailures = new Set<string | number>();
+  #dropped = 0;
+
+  constructor(client: KubeClient, options: EventRecorderOptions = {}) {
+    this.#client = client;
+    this.#options = options;
+  }
+
+  /** How many Events were lost to a full queue or a failed write. */
+  get dropped(): number {
+    return this.#dropped;
+  }
+
+  record(event: EventRecord): void {
+    const id = idOf(event);
+    if (this.#warned.has(id)) return;
+    if (this.#queue.length >= (this.#options.maxQueued ?? MAX_QUEUED)) {
+      this.#dropped++;
+      return;
+    }
+    if (event.type === 'Warning') this.#remember(id);
+    this.#queue.push({ ...event, id, at: Date.now() });
+    this.#addWriters(1);
+  }
+
+  /** Hurries the queue, and returns when it is empty or the time is up. */
+  async flush(timeoutMs = 5000): Promise<void> {
+    const done = new AbortController();
+    this.#addWriters(FLUSH_WRITERS);
+    await Promise.race([Promise.all(this.#writers), pause(timeoutMs, done.signal)]);
+    done.abort();
+  }
+
+  #remember(id: string): void {
+    const [oldest] = this.#warned;
+    if (oldest && this.#warned.size >= MAX_REMEMBERED) this.#warned.delete(oldest);
+    this.#warned.add(id);
+  }
+
+  #addWriters(limit: number): void {
+    while (this.#writers.size < limit && this.#queue.length > 0) {
+      const writer = this.#drain().finally(() => {
+        this.#writers.delete(writer);
+        this.#addWriters(1);
+      });
+      this.#writers.add(writer);
+    }
+  }
+
+  async #drain(): Promise<void> {
+    for (let event = this.#queue.shift(); event; event = this.#queue.shift()) {
+      try {
+        await this.#client.create(EVENTS, this.#toObject(event), { gate: this.#options.gate });
+      } catch (error) {
+        if (!hasStatus(error, 409)) this.#failed(event, toKubeError(error));
+      }
+    }
+  }
+
+  #failed({ id }: Queued, error: KubeError): void {
+    this.#dropped++;
+    // A warning that was refused would be refused again; any other may be recorded anew.
+    if (!hasStatus(error, 400, 403, 404, 422)) this.#warned.delete(id);
+    const kind = error instanceof ApiError ? error.status : error.name;
+    const namespaceIsGoing = hasStatus(error, 404) || error.message.includes('because it is being terminated');
+    if (error instanceof ClosedError || namespaceIsGoing || this.#reportedFailures.has(kind)) return;
+    this.#reportedFailures.add(kind);
+    if (!this.#client.closed.aborted) this.#options.onError?.(error);
+  }
+
+  #toObject({ object, type, reason, message, id, at }: Queued): KubeObject {
+    const { component = 'kube-ebb', instance } = this.#options;
+    const { resource, name, uid } = object;
+    // A Namespace's Events go inside it, where its tenants can read them.
+    const namespace = resource.group === '' && resource.plural === 'namespaces' ? name : object.namespace || undefined;
+    const time = new Date(at).toISOString();
+    const prefix =
+      name
+        .slice(0, 200)
+        .replace(/[^a-z0-9]+/g, '-')
+        .replace(/^-|-$/g, '') || 'event';
+    return {
+      metadata: { namespace: namespace ?? 'default', name: `${prefix}.${id}` },
+      involvedObject: { apiVersion: apiVersionOf(resource), kind: resource.kind, namespace, name, uid },
+      type,
+      reason,
+      message: message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH - 1)}…` : message,
+      source: { component },
+      reportingComponent: component,
+      reportingInstance: instance,
+      firstTimestamp: time,
+      lastTimestamp: time,
+      count: 1,
+    };
+  }
+}
+
+/** A warning's name follows from its content, so the server itself turns a repeat away. */
+function idOf({ object, type, reason, message }: EventRecord): string {
+  const content = [object.resource.kind, object.namespace ?? '', object.name, object.uid, reason, message];
+  return createHash('sha256')
+    .update(type === 'Warning' ? JSON.stringify(content) : randomUUID())
+    .digest('hex')
+    .slice(0, 16);
+}

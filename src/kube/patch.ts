@@ -1,0 +1,124 @@
+import type { KubeClient } from './client.ts';
+import { ApiError, ClosedError, hasStatus, type KubeError, TransportError, toKubeError } from './errors.ts';
+import { patchLocally } from './local-patch.ts';
+import { type KubeObject, type ObjectRef, objectPath, qualifiedName, type Resource } from './object.ts';
+
+export type PatchOperation =
+  { op: 'test' | 'add' | 'replace'; path: string; value: unknown } | { op: 'remove'; path: string };
+
+export type PatchResult =
+  | { type: 'written'; object: KubeObject }
+  /** A guard failed or the patch does not fit the object (422), or other writers kept getting in first (409). */
+  | { type: 'conflict'; error: ApiError }
+  | { type: 'gone' }
+  /** Certainly not applied: schema, policy, webhook, RBAC, throttling, or no connection. */
+  | { type: 'refused'; error: KubeError }
+  /** It may have landed. Read before writing again. */
+  | { type: 'unknown'; error: KubeError }
+  /** The gate was closed, and nothing was written. */
+  | { type: 'closed' };
+
+export interface PatchOptions {
+  /** Asked at the last moment before bytes are sent: after the rate limit, Retry-After and connecting. */
+  gate?: (() => boolean) | undefined;
+  dryRun?: boolean | undefined;
+  strict?: boolean | undefined;
+}
+
+export interface PatcherOptions {
+  /** Called once per resource, when an update first stands in for a forbidden patch. */
+  onUpdateFallback?: ((resource: Resource, error: ApiError) => void) | undefined;
+}
+
+/** An update loses to every status write, so it gets more tries than a caller would give it. */
+const MAX_UPDATE_ATTEMPTS = 20;
+/** After this long, patching is tried again, in case the permission has been granted. */
+const FALLBACK_MS = 300_000;
+
+export class Patcher {
+  readonly #client: KubeClient;
+  readonly #options: PatcherOptions;
+  /** Has an entry for every resource that has been reported. */
+  readonly #updateUntil = new Map<string, number>();
+
+  constructor(client: KubeClient, options: PatcherOptions = {}) {
+    this.#client = client;
+    this.#options = options;
+  }
+
+  /** Never throws, and never resends a write whose fate is unknown. */
+  async patch(ref: ObjectRef, operations: readonly PatchOperation[], options: PatchOptions = {}): Promise<PatchResult> {
+    const key = `${qualifiedName(ref.resource)}/${ref.subresource ?? ''}`;
+    if (performance.now() < (this.#updateUntil.get(key) ?? 0)) {
+      const updated = await this.#update(ref, operations, options);
+      // Rights differ between namespaces, and change.
+      return denial(updated) ? this.#patch(ref, operations, options) : updated;
+    }
+
+    const patched = await this.#patch(ref, operations, options);
+    const error = denial(patched);
+    if (!error) return patched;
+    const updated = await this.#update(ref, operations, options);
+    if (denial(updated)) return patched;
+    if (updated.type === 'written' && (await this.#staysForbidden(ref, options))) {
+      if (!this.#updateUntil.has(key)) this.#options.onUpdateFallback?.(ref.resource, error);
+      this.#updateUntil.set(key, performance.now() + FALLBACK_MS);
+    }
+    return updated;
+  }
+
+  /** A server that is starting refuses everything for a moment, which deserves no warning. */
+  async #staysForbidden(ref: ObjectRef, { gate }: PatchOptions): Promise<boolean> {
+    return denial(await this.#patch(ref, [], { gate, dryRun: true })) !== undefined;
+  }
+
+  async #patch(ref: ObjectRef, operations: readonly PatchOperation[], options: PatchOptions): Promise<PatchResult> {
+    try {
+      const request = { ...options, contentType: 'application/json-patch+json' };
+      const object = await this.#client.write('PATCH', objectPath(ref), JSON.stringify(operations), request);
+      return { type: 'written', object };
+    } catch (error) {
+      return classify(toKubeError(error));
+    }
+  }
+
+  /** The guards are checked on a fresh read, and its `resourceVersion` holds them until the write. */
+  async #update(ref: ObjectRef, operations: readonly PatchOperation[], options: PatchOptions): Promise<PatchResult> {
+    for (let attempt = 1; ; attempt++) {
+      let writing = false;
+      try {
+        const path = objectPath(ref);
+        const changed = await patchLocally(await this.#client.requestText('GET', path, options), operations);
+        if (changed === undefined) {
+          const message = 'The object has changed since it was read';
+          return { type: 'conflict', error: new ApiError(422, { message, reason: 'Invalid', details: {} }) };
+        }
+        writing = true;
+        return { type: 'written', object: await this.#client.write('PUT', path, changed, options) };
+      } catch (error) {
+        const result = classify(toKubeError(error));
+        if (result.type === 'unknown' && !writing) return { type: 'refused', error: result.error };
+        if (result.type !== 'conflict' || attempt === MAX_UPDATE_ATTEMPTS) return result;
+      }
+    }
+  }
+}
+
+function denial(result: PatchResult): ApiError | undefined {
+  return result.type === 'refused' && hasStatus(result.error, 403) && result.error.missingPermission
+    ? result.error
+    : undefined;
+}
+
+function classify(error: KubeError): PatchResult {
+  if (error instanceof ClosedError) return { type: 'closed' };
+  if (error instanceof TransportError) return { type: error.sent ? 'unknown' : 'refused', error };
+  if (!(error instanceof ApiError) || error.deniedByWebhook) return { type: 'refused', error };
+  if (error.status === 404) return { type: 'gone' };
+  // Schemas and policies give causes. A failed guard gives none.
+  if (error.status === 409 || (error.status === 422 && !error.details?.causes?.length)) {
+    return { type: 'conflict', error };
+  }
+  const undecided = error.status === 408 || (error.status >= 500 && !error.message.includes('failed calling webhook'));
+  return { type: undecided ? 'unknown' : 'refused', error };
+}

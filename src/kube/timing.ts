@@ -1,0 +1,68 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { ApiError, TransportError } from './errors.ts';
+
+/** Node fires a longer timer at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Waits, or returns early when the signal fires. Never rejects. */
+export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  await delay(Math.min(Math.max(ms, 0), MAX_TIMER_MS), undefined, { signal }).catch(() => undefined);
+}
+
+/** Delays that double, with jitter so that the replicas and kinds do not all return at once. */
+export class Backoff {
+  readonly #firstMs: number;
+  #failures = 0;
+
+  constructor(firstMs: number) {
+    this.#firstMs = firstMs;
+  }
+
+  next(maxMs: number): number {
+    return Math.min(this.#firstMs * 2 ** this.#failures++, maxMs) * (0.75 + Math.random() / 4);
+  }
+
+  reset(): void {
+    this.#failures = 0;
+  }
+}
+
+/** A token bucket that starts full and serves callers in order. */
+export class RateLimit {
+  readonly #intervalMs: number;
+  readonly #burstMs: number;
+  #fullAt = 0;
+
+  constructor(qps: number, burst: number) {
+    this.#intervalMs = 1000 / qps;
+    this.#burstMs = Math.max(burst, 1) * this.#intervalMs;
+  }
+
+  /** Takes a token, and returns how long to wait before using it. */
+  reserve(now: number): number {
+    this.#fullAt = Math.max(this.#fullAt, now) + this.#intervalMs;
+    return Math.max(this.#fullAt - this.#burstMs - now, 0);
+  }
+}
+
+// Short, because a kind that really is forbidden delays every command by their sum.
+const READ_RETRY_DELAYS_MS = [100, 300, 600];
+
+/** Repeats a read after faults that tend to pass. A server that is starting answers 401 and 403 for a moment. */
+export async function retryRead<T>(read: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  for (const delayMs of READ_RETRY_DELAYS_MS) {
+    try {
+      return await read();
+    } catch (error) {
+      if (!mayPass(error) || signal?.aborted) throw error;
+      await pause(delayMs, signal);
+    }
+  }
+  return read();
+}
+
+function mayPass(error: unknown): boolean {
+  if (error instanceof ApiError) return error.status >= 500 || [401, 403, 408, 410].includes(error.status);
+  // Waiting out a connection timeout four times would only delay the message.
+  return error instanceof TransportError && (error.sent || error.code !== 'ETIMEDOUT');
+}
