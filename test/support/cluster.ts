@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Api, inParallel, type Json, type Ref } from './api.ts';
+import { Api, ApiError, inParallel, type Json, type Ref } from './api.ts';
+import { followAuditLog } from './audit-log.ts';
 import { type Binaries, findBinaries } from './binaries.ts';
 import { type Authority, createAuthority } from './certificates.ts';
 import { apiServerFlags, controllerManagerFlags, DEFAULT_CONTROLLERS, etcdFlags } from './control-plane.ts';
@@ -163,22 +163,31 @@ export class Cluster extends Api {
 
   /** The audit events so far. A watch has one when it starts (stage `ResponseStarted`) and one when it ends. */
   auditLog(): Json[] {
-    const lines = readFileSync(this.#auditLog, 'utf8').split('\n').slice(0, -1);
-    // A server killed in mid-line leaves a fragment, which its successor's first line follows.
-    return lines.map((line) => JSON.parse(line.slice(line.lastIndexOf('{"kind":"Event"'))));
+    return followAuditLog(this.#auditLog, 0)();
+  }
+
+  /** Returns a function that gives the audit events from now on, each call those that are new since the last. */
+  followAuditLog(): () => Json[] {
+    return followAuditLog(this.#auditLog);
+  }
+
+  /** Plays kubelet once: makes the pods that exist now Running and Ready. */
+  async startPods(namespace?: string, labelSelector = ''): Promise<void> {
+    const ready = { status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } };
+    const pods = await this.list('v1', 'Pod', namespace, { labelSelector, fieldSelector: 'status.phase=Pending' });
+    await inParallel(pods, (pod) =>
+      this.patch(pod, ready, 'status').catch((error: unknown) => {
+        if (!(error instanceof ApiError && error.status === 404)) throw error;
+      }),
+    );
   }
 
   /** Plays kubelet until a Deployment or StatefulSet has all its pods Ready. Needs `controllers`. */
   async markReady(workload: Ref): Promise<void> {
-    const ready = { status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } };
     await eventually(async () => {
       const { metadata, spec, status } = await this.get(workload);
-      const labelSelector = Object.entries(spec.selector.matchLabels)
-        .map((pair) => pair.join('='))
-        .join();
-      const pods = await this.list('v1', 'Pod', metadata.namespace, { labelSelector });
-      const waiting = pods.filter((pod) => pod.status.phase !== 'Running');
-      await inParallel(waiting, (pod) => this.patch(pod, ready, 'status'));
+      const labels = Object.entries(spec.selector.matchLabels).map((pair) => pair.join('='));
+      await this.startPods(metadata.namespace, labels.join());
       return status.observedGeneration === metadata.generation && (status.readyReplicas ?? 0) === spec.replicas;
     });
   }
