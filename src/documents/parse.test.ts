@@ -137,7 +137,7 @@ describe('properties', () => {
   test('any text gives documents with positions, or an error with a line', () => {
     const pieces = ['a', ': ', '\n', '  ', '- ', '---\n', '&x ', '*x', '<<: ', '!t ', '!!int ', '!%', '? ', '|', '%'];
     const piece = fc.oneof(
-      fc.constantFrom(...pieces, ...'{}[],"\'#\t\r\\'),
+      fc.constantFrom(...pieces, ...'{}[],"\'#\t\r\\'.split('')),
       fc.string({ unit: 'binary', maxLength: 1 }),
     );
     fc.assert(

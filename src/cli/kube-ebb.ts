@@ -1,0 +1,3 @@
+import { main } from './main.ts';
+
+await main('kube-ebb');

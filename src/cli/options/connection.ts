@@ -1,0 +1,30 @@
+import type { DialectName } from '../../policy/settings.ts';
+import type { CONNECTION_FLAGS } from '../flags/common.ts';
+import type { FlagValues } from '../flags/flag.ts';
+import { dialectDefaults } from './dialect-defaults.ts';
+
+/** How to reach the cluster. `connect` turns it into a client. */
+export interface ConnectionOptions {
+  readonly kubeconfig: string | undefined;
+  readonly context: string | undefined;
+  /** Absent means no limit. */
+  readonly rateLimit: { readonly qps: number; readonly burst: number } | undefined;
+  readonly timeoutMs: number;
+  readonly maxRetriesOnThrottling: number;
+  readonly fieldManager: string;
+}
+
+export function connectionOptions(
+  flags: FlagValues<typeof CONNECTION_FLAGS> & { readonly dialect?: DialectName },
+): ConnectionOptions {
+  const defaults = dialectDefaults(flags.dialect);
+  const qps = flags.qps ?? defaults.qps;
+  return {
+    kubeconfig: flags.kubeconfig,
+    context: flags.context,
+    rateLimit: qps > 0 ? { qps, burst: flags.burst || defaults.burst || Math.ceil(qps) } : undefined,
+    timeoutMs: flags['api-server-timeout'] ?? defaults.timeoutMs,
+    maxRetriesOnThrottling: flags['max-retries-on-throttling'] ?? 5,
+    fieldManager: flags['field-manager'] ?? 'kube-ebb',
+  };
+}
