@@ -1,8 +1,8 @@
 import type { Logger } from '../telemetry/log.ts';
-import type { Environment, FlagGroups, FlagValues } from './flags/flag.ts';
+import type { Environment, FlagGroups, FlagTable, FlagValues } from './flags/flag.ts';
 
 /** What a command was called with. */
-export interface Invocation<Flags = Readonly<Record<string, unknown>>> {
+export interface Invocation<Flags = FlagValues<FlagTable>> {
   /** Parsed values by flag name, from the command line or else the flag's variable. Defaults are not filled in. */
   readonly flags: Flags;
   /** The names in `flags` whose value came from a variable. */

@@ -7,6 +7,7 @@ import { KubeError, messageOf } from './errors.ts';
 import { type Entry, type KubeconfigSource, type Selection, selectContext } from './kubeconfig.ts';
 import { impersonationHeaders, userCredentials } from './kubeconfig-user.ts';
 import { isLoopback, parseProxy, proxyFromEnvironment } from './proxy.ts';
+import { serviceAccountDir } from './service-account.ts';
 
 /** Where the API server is, and who we are to it. */
 export interface Connection {
@@ -31,14 +32,12 @@ export interface ConnectionOptions {
   readDocument: (path: string) => Promise<unknown>;
 }
 
-const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
-
 /** Takes the flag, else `KUBECONFIG`, else the pod's service account, else `~/.kube/config`. */
 export async function loadConnection(options: ConnectionOptions): Promise<Connection> {
   const { kubeconfig, context, env } = options;
   const home = env.HOME || homedir();
   const named = kubeconfig ? [kubeconfig] : (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
-  const accountDir = env.KUBE_EBB_SERVICE_ACCOUNT_DIR || SERVICE_ACCOUNT_DIR;
+  const accountDir = serviceAccountDir(env);
   const inPod = named.length === 0 && !context && Boolean(env.KUBERNETES_SERVICE_HOST);
   if (inPod && existsSync(join(accountDir, 'token'))) return podConnection(accountDir, env);
 

@@ -25,7 +25,7 @@ export const runCommand = defineCommand({
   async execute(invocation) {
     const { runOptions } = await import('../options/run.ts');
     const options = runOptions(invocation);
-    const { run } = await import('../run.ts');
+    const { run } = await import('../run.ts').catch((error: unknown) => Promise.reject(error));
     return run(options);
   },
 });

@@ -27,7 +27,7 @@ export const CONNECTION_FLAGS = {
     type: integer(0),
     // py-kube-downscaler feeds both retry flags from this one variable.
     variable: 'MAX_RETRIES_ON_CONFLICT',
-    help: 'retries of a request that is answered 429 (default: 5)',
+    help: 'retries of a request that is answered 429 (default: 10)',
   },
   'field-manager': { type: text('NAME', 'a name'), help: 'the name that writes are made under (default: kube-ebb)' },
 } as const satisfies FlagTable;

@@ -39,8 +39,8 @@ export function readFlags(
   table: FlagTable,
   texts: ReadonlyMap<string, readonly string[]>,
   env: Environment,
-): { flags: Record<string, unknown>; fromVariables: Set<string> } {
-  const flags: Record<string, unknown> = {};
+): { flags: FlagValues<FlagTable>; fromVariables: Set<string> } {
+  const flags: Record<string, NonNullable<unknown> | undefined> = {};
   const fromVariables = new Set<string>();
   for (const [name, flag] of Object.entries(table)) {
     const given = texts.get(name)?.map((text) => parse(flag, text, `--${name}`));
@@ -57,9 +57,9 @@ export function readFlags(
   return { flags, fromVariables };
 }
 
-function parse(flag: Flag, text: string, source: string): unknown {
+function parse(flag: Flag, text: string, source: string): NonNullable<unknown> {
   const value = flag.type.parse(unquoted(text));
-  if (value !== undefined) return value;
+  if (value !== undefined && value !== null) return value;
   throw new UsageError(`${source} is ${quoted(text)}; expected ${flag.type.expected}`);
 }
 

@@ -7,8 +7,10 @@ import { dialectDefaults } from './dialect-defaults.ts';
 export interface ConnectionOptions {
   readonly kubeconfig: string | undefined;
   readonly context: string | undefined;
-  /** Absent means no limit. */
-  readonly rateLimit: { readonly qps: number; readonly burst: number } | undefined;
+  /** Zero or less means no limit. */
+  readonly qps: number;
+  /** Absent means one second's worth of requests. */
+  readonly burst: number | undefined;
   readonly timeoutMs: number;
   readonly maxRetriesOnThrottling: number;
   readonly fieldManager: string;
@@ -18,13 +20,13 @@ export function connectionOptions(
   flags: FlagValues<typeof CONNECTION_FLAGS> & { readonly dialect?: DialectName },
 ): ConnectionOptions {
   const defaults = dialectDefaults(flags.dialect);
-  const qps = flags.qps ?? defaults.qps;
   return {
     kubeconfig: flags.kubeconfig,
     context: flags.context,
-    rateLimit: qps > 0 ? { qps, burst: flags.burst || defaults.burst || Math.ceil(qps) } : undefined,
+    qps: flags.qps ?? defaults.qps,
+    burst: flags.burst || defaults.burst,
     timeoutMs: flags['api-server-timeout'] ?? defaults.timeoutMs,
-    maxRetriesOnThrottling: flags['max-retries-on-throttling'] ?? 5,
+    maxRetriesOnThrottling: flags['max-retries-on-throttling'] ?? 10,
     fieldManager: flags['field-manager'] ?? 'kube-ebb',
   };
 }

@@ -14,7 +14,7 @@ function options(line, env = {}) {
 test('the defaults', () => {
   expect(options('')).toMatchObject({
     settings: { dialect: undefined, includeResources: ['deployments'], namespaces: [], excludeNamespaces: undefined },
-    connection: { maxRetriesOnThrottling: 5, fieldManager: 'kube-ebb' },
+    connection: { maxRetriesOnThrottling: 10, fieldManager: 'kube-ebb' },
     intervalMs: 30_000,
     concurrency: 32,
     maxRetriesOnConflict: 5,
@@ -39,14 +39,14 @@ test('flags and variables are separate scopes', () => {
 });
 
 test.each([
-  ['', undefined, 30_000],
-  ['--dialect=py', undefined, 10_000],
-  ['--dialect=go', { qps: 500, burst: 1000 }, 30_000],
-  ['--dialect=go --qps=-1', undefined, 30_000],
-  ['--qps=0 --burst=0', undefined, 30_000],
-  ['--qps=2.5 --api-server-timeout=5', { qps: 2.5, burst: 3 }, 5000],
-])('"%s" limits requests to %j and %i ms', (line, rateLimit, timeoutMs) => {
-  expect(options(line).connection).toMatchObject({ rateLimit, timeoutMs });
+  ['', 0, undefined, 30_000],
+  ['--dialect=py', 0, undefined, 10_000],
+  ['--dialect=go', 500, 1000, 30_000],
+  ['--dialect=go --qps=-1', -1, 1000, 30_000],
+  ['--qps=0 --burst=0', 0, undefined, 30_000],
+  ['--qps=2.5 --burst=4 --api-server-timeout=5', 2.5, 4, 5000],
+])('"%s" gives qps %d, burst %s and a timeout of %i ms', (line, qps, burst, timeoutMs) => {
+  expect(options(line).connection).toMatchObject({ qps, burst, timeoutMs });
 });
 
 test("NAMESPACE narrows the scope, except in GoKubeDownscaler's dialect", () => {
