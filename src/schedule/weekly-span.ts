@@ -51,7 +51,8 @@ function defaultDays(span: string, { defaultDays: text }: SpanOptions): number[]
 function checkHalfOfDay(start: Clock, end: Clock, warn: Warn): void {
   const times = quoted(`${start.word}-${end.word}`);
   const fix = 'give both times am or pm, or write them as in 09:00-17:00';
-  if (start.style === 'unclear' && end.style === 'twelve-hour' && start.time + 12 * HOUR < endOf(end)) {
+  const morningIsLikely = start.time < endOf(end) && endOf(end) <= start.time + 12 * HOUR;
+  if (start.style === 'unclear' && end.style === 'twelve-hour' && !morningIsLikely) {
     refuse(`${times} could start in the morning or the afternoon; ${fix}`);
   }
   if (end.style !== 'unclear' || end.time >= start.time || end.time + 12 * HOUR <= start.time) return;

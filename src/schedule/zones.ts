@@ -32,7 +32,8 @@ function abbreviatedZone(word: string, upper: string, warn: Warn): string | unde
   return zone;
 }
 
-function ianaZone(name: string): string | undefined {
+/** The zone of exactly this IANA name, in any letter case. */
+export function ianaZone(name: string): string | undefined {
   const upper = name.toUpperCase();
   if (IANA_INITIALS.has(upper)) return upper;
   // Newer versions of Node also take offsets as zones; the answer must not depend on the version.
@@ -71,10 +72,13 @@ function refuseUnknown(word: string, name: string): never {
   return refuse(`${quoted(word)} is not a time zone; ${fix}`);
 }
 
+let zonesByCity: Map<string, string> | undefined;
+
 /** The city counts first, since people leave out the continent or pick the wrong one. */
 function likelyZone(name: string): string | undefined {
   const cityOf = (zone: string): string => zone.slice(zone.lastIndexOf('/') + 1).toLowerCase();
-  const zones = [...UNLISTED_ZONES, ...Intl.supportedValuesOf('timeZone')];
-  const city = nearest(cityOf(name), zones.map(cityOf));
-  return zones.find((zone) => cityOf(zone) === city);
+  zonesByCity ??= new Map(
+    [...Intl.supportedValuesOf('timeZone'), ...UNLISTED_ZONES].map((zone) => [cityOf(zone), zone]),
+  );
+  return zonesByCity.get(nearest(cityOf(name), zonesByCity.keys()) ?? '');
 }
