@@ -116,6 +116,7 @@ describe('a file', () => {
 
   const endless = `${on('00010101')} | RRULE:FREQ=DAILY;COUNT=999999999;BYMONTH=2;BYMONTHDAY=30`;
   test.each([
+    ['empty', '\uFEFF\r\n', 'is empty'],
     ['a login page', '<!DOCTYPE html>', 'not BEGIN:VCALENDAR'],
     ['cut short', sample.slice(0, -20), 'cut short'],
     ['a stray line', file('oops'), 'oops'],
@@ -125,6 +126,7 @@ describe('a file', () => {
     ['an hourly holiday', file(`${on(20260203)} | RRULE:FREQ=HOURLY`), 'FREQ'],
     ['a lunar rule', file(`${on(20260217)} | RRULE:RSCALE=CHINESE;FREQ=YEARLY`), 'Gregorian'],
     ['too long', ' '.repeat(ICALENDAR_LIMITS.characters + 1), 'limit'],
+    ['too long a line', file(`X${';A=b'.repeat(ICALENDAR_LIMITS.line)}:c`), 'the line "X;A=b'],
     ['too many events', file(...Array(ICALENDAR_LIMITS.events + 1).fill('UID:a')), 'limit'],
     ['too many repeats', file(...Array(100).fill(`${on(20260101)} | RRULE:FREQ=DAILY`)), 'repeats too much'],
     ['rules that search for ever', file(endless, endless), 'repeats too much'],

@@ -10,7 +10,7 @@ import type { Instant } from './timeline.ts';
 import { ianaZone, parseZone } from './zones.ts';
 
 /** A step is about one day tested against one recurrence rule. */
-export const ICALENDAR_LIMITS = { characters: 2 * 1024 * 1024, events: 10_000, steps: 1_000_000 };
+export const ICALENDAR_LIMITS = { characters: 2 * 1024 * 1024, line: 100_000, events: 10_000, steps: 1_000_000 };
 
 const END_OF_YEAR_9999 = midnightOf(10_000, 1, 1);
 
@@ -71,6 +71,7 @@ function eventsIn(text: string): Component[] {
 }
 
 function componentsIn(text: string): Component[] {
+  if (text.trim() === '') refuse('the file is empty; export the calendar again');
   // Editors and YAML blocks leave blank lines, other line ends and trailing spaces, none of which ical.js expects.
   const lines = text
     .trim()
@@ -86,6 +87,9 @@ function componentsIn(text: string): Component[] {
       `the file ends with ${quoted(lines.at(-1) ?? '')}, not END:VCALENDAR; it may be cut short, so export it again`,
     );
   }
+  // ical.js takes quadratic time over a line's parameters.
+  const long = lines.find((line) => line.length > ICALENDAR_LIMITS.line);
+  if (long) refuse(`the line ${quoted(long)} is longer than the limit of ${ICALENDAR_LIMITS.line} characters`);
   try {
     const parsed = ICAL.parse(lines.join('\n')) as Component | Component[];
     return typeof parsed[0] === 'string' ? [parsed as Component] : (parsed as Component[]);

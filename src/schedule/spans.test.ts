@@ -184,6 +184,7 @@ describe('an error points at the word', () => {
   test.each([
     ['characters', 'x'.repeat(SPAN_LIMITS.characters + 1)],
     ['spans', 'never,'.repeat(SPAN_LIMITS.spans + 1)],
+    ['spansAcrossZones', 'Mon 01:00-02:00 UTC,Mon 01:00-02:00 CET,'.repeat(SPAN_LIMITS.spansAcrossZones)],
     ['zones', zones.map((zone) => `Mon 01:00-02:00 ${zone}`).join()],
   ])('or at the limit on %s', (limit, text) => expect(parse(text).error).toContain(`limit is ${SPAN_LIMITS[limit]}`));
 

@@ -26,7 +26,7 @@ type Span =
   | { readonly kind: 'weekly'; readonly ranges: readonly Range[]; readonly zone: string }
   | { readonly kind: 'dated'; readonly range: Range; readonly zone: string | undefined };
 
-export const SPAN_LIMITS = { characters: 16_384, spans: 256, zones: 16 };
+export const SPAN_LIMITS = { characters: 16_384, spans: 256, zones: 16, spansAcrossZones: 64 };
 
 /** Weekly spans in several zones can cover each other's gaps for part of the year, or all of it. */
 const EVERY_SEASON = 400 * DAY;
@@ -141,6 +141,13 @@ function combine(spans: readonly Span[]): Spans {
   }
   if (weeklyByZone.size > SPAN_LIMITS.zones) {
     refuse(`the value has weekly spans in ${weeklyByZone.size} time zones, and the limit is ${SPAN_LIMITS.zones}`);
+  }
+  // Proving that spans in several zones leave no gap means walking through a year of them.
+  const weeklyCount = spans.filter((span) => span.kind === 'weekly').length;
+  if (weeklyByZone.size > 1 && weeklyCount > SPAN_LIMITS.spansAcrossZones) {
+    refuse(
+      `the value has ${weeklyCount} weekly spans in several zones, and the limit is ${SPAN_LIMITS.spansAcrossZones}`,
+    );
   }
   const weekly = union([...weeklyByZone].map(([zone, ranges]) => onWallClock(everyWeek(ranges), zone)));
   return {
