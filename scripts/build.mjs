@@ -1,5 +1,5 @@
 // Bundles the commands into dist/, which then needs nothing but Node.
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
@@ -7,7 +7,7 @@ process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
 
 const { metafile } = await build({
-  entryPoints: ['src/cli/kube-ebb.ts', 'src/cli/kubectl-ebb.ts'].filter((entry) => existsSync(entry)),
+  entryPoints: ['src/cli/kube-ebb.ts', 'src/cli/kubectl-ebb.ts'],
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
@@ -23,11 +23,9 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
-if (existsSync('dist')) {
-  // Lets dist/ run when it is copied alone, as into an image.
-  writeFileSync('dist/package.json', '{ "type": "module" }\n');
-  writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
-}
+// Lets dist/ run when it is copied alone, as into an image.
+writeFileSync('dist/package.json', '{ "type": "module" }\n');
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
 
 function notices(inputs) {
   const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
