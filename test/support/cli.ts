@@ -21,9 +21,15 @@ export function buildCli(): void {
  * Starts the built command in a clean environment. A cluster, a proxy or credentials will do as the options:
  * `startCli(['run'], cluster)`.
  */
-export function startCli(args: readonly string[], { kubeconfig, bin, env, cwd, input }: CliOptions = {}): Running {
-  const script = join(PROJECT_ROOT, `dist/${bin ?? 'kube-ebb'}.js`);
-  const cli = new Running(process.execPath, [script, ...args], { cwd, input, env: { KUBECONFIG: kubeconfig, ...env } });
+export function startCli(args: readonly string[], options: CliOptions = {}): Running {
+  const { kubeconfig, bin = 'kube-ebb', env, cwd, input, onOutput } = options;
+  const script = join(PROJECT_ROOT, `dist/${bin}.js`);
+  const cli = new Running(process.execPath, [script, ...args], {
+    cwd,
+    input,
+    onOutput,
+    env: { KUBECONFIG: kubeconfig, ...env },
+  });
   started.add(cli);
   void cli.finished.then(() => started.delete(cli));
   return cli;

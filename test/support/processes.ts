@@ -11,6 +11,8 @@ export interface ProcessOptions {
   cwd?: string;
   /** Standard input. */
   input?: string;
+  /** Called with output from either stream, as it arrives. */
+  onOutput?: (text: string) => void;
 }
 
 export interface Finished {
@@ -69,7 +71,7 @@ export class Running {
   readonly finished: Promise<Finished>;
   readonly #child: ChildProcessWithoutNullStreams;
 
-  constructor(command: string, args: readonly string[], { env, cwd, input }: ProcessOptions = {}) {
+  constructor(command: string, args: readonly string[], { env, cwd, input, onOutput }: ProcessOptions = {}) {
     const child = spawn(command, args, { cwd, env: { PATH: process.env.PATH, HOME: scratchFolder(), ...env } });
     this.#child = child;
     child.on('error', (error) => this.#capture('stderr', `${error.message}\n`));
@@ -77,6 +79,7 @@ export class Running {
     if (child.pid) child.on('exit', afterOurExit('kill -9 "$1"', String(child.pid)));
     for (const stream of ['stdout', 'stderr'] as const) {
       child[stream].setEncoding('utf8').on('data', (text: string) => this.#capture(stream, text));
+      if (onOutput) child[stream].on('data', onOutput);
     }
     child.stdin.on('error', () => {}).end(input);
     this.finished = new Promise((resolve) => {
