@@ -39,5 +39,7 @@ export function findBinaries(needed: readonly Program[] = PROGRAMS): Binaries {
     if (status !== 0) throw new MissingBinaries(missing, `${installer} failed to install them`);
     writeFileSync(finished, '');
   }
-  return Object.fromEntries(PROGRAMS.map((name) => [name, locate(name) ?? join(cache, 'bin', name)])) as Binaries;
+  // Once the cache is needed it goes before the PATH, where a stray kubectl could be of any version.
+  const folders = [process.env.KUBEBUILDER_ASSETS, ...(missing.length > 0 ? [join(cache, 'bin')] : path)];
+  return Object.fromEntries(PROGRAMS.map((name) => [name, locate(name, folders) ?? name])) as Binaries;
 }
