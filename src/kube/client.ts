@@ -35,7 +35,7 @@ export interface ListOptions extends CallOptions {
 export interface WatchOptions extends ListOptions {
   /** Watches one object, by a path that needs no right to the whole collection. */
   name?: string | undefined;
-  /** Without it, the watch begins with the present state. */
+  /** Without it, the watch of one object begins with its present state. */
   resourceVersion: string | undefined;
   /** When the server should end the watch. If it has not done so soon after, the watch fails. */
   lifetimeMs: number;
@@ -115,13 +115,15 @@ export class KubeClient {
     const path = name
       ? objectPath({ resource, namespace, name }, `${versionPath(resource)}/watch`)
       : collectionPath(resource, namespace);
+    // Given `watch=true` and no version, a server tries a streaming list, which fails on an older etcd.
+    const watch = name ? undefined : true;
     let unfinished = '';
     await this.#requester.send('GET', path, undefined, {
       ...options,
       verb: 'watch',
       urgent: true,
       accept: options.metadataOnly ? acceptAs('PartialObjectMetadata') : undefined,
-      query: { watch: true, allowWatchBookmarks: true, timeoutSeconds, resourceVersion, labelSelector, fieldSelector },
+      query: { watch, allowWatchBookmarks: true, timeoutSeconds, resourceVersion, labelSelector, fieldSelector },
       stream: {
         timeoutMs: timeoutSeconds * 1000 + Math.min(timeoutSeconds * 1000, MAX_WATCH_OVERRUN_MS),
         open: () => options.onOpen?.(),

@@ -197,8 +197,8 @@ export class Election {
   }
 
   async #release(): Promise<void> {
-    // A claim whose answer was lost may have landed, so ask whenever one was made and no other holder seen since.
-    if (this.#acquireTime === undefined || this.#seen?.expiresAt) return;
+    // A claim whose answer was lost may have landed, so ask whenever one was made.
+    if (this.#acquireTime === undefined) return;
     const lease = await this.#client.get(this.#ref, this.#call);
     if (!lease || !this.#isOurs(lease)) return;
     const now = microTime();

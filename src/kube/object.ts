@@ -1,4 +1,4 @@
-import { KubeError } from './errors.ts';
+import { KubeError, TransportError } from './errors.ts';
 
 export interface KubeObject {
   apiVersion?: string;
@@ -68,7 +68,8 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 /** Checks an answer, and sets the type, which list items and metadata-only answers lack. */
 export function toObject(value: unknown, resource?: Resource): KubeObject {
   if (!isRecord(value) || !isRecord(value.metadata)) {
-    throw new KubeError('The answer is not a Kubernetes object. Check that the server address is an API server');
+    const message = 'The answer is not a Kubernetes object. Check that the server address is an API server';
+    throw new TransportError(message, { code: 'EBADMSG', sent: true });
   }
   if (resource) {
     value.apiVersion = apiVersionOf(resource);

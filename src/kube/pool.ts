@@ -29,6 +29,7 @@ export class Pool {
     this.#prefix = url.pathname.replace(/\/$/, '');
     this.#options = {
       agent,
+      protocol: url.protocol,
       host: hostOf(url),
       port: Number(url.port) || (this.secure ? 443 : 80),
       ...(this.secure && tlsOptions(connection, credential)),
@@ -54,8 +55,8 @@ async function createAgent({ server, proxy }: Connection): Promise<http.Agent> {
   if (!proxy) return new (server.startsWith('https:') ? https : http).Agent(AGENT_OPTIONS);
   if (proxy.protocol.startsWith('socks')) {
     const { SocksProxyAgent } = await import('socks-proxy-agent');
-    // Like kubectl, let the proxy resolve the name.
-    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), AGENT_OPTIONS);
+    // Like kubectl, let the proxy resolve the name. This agent's timeout would also end quiet watches.
+    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { ...AGENT_OPTIONS, timeout: undefined });
   }
   const { HttpsProxyAgent } = await import('https-proxy-agent');
   return new HttpsProxyAgent(proxy, AGENT_OPTIONS);

@@ -111,7 +111,7 @@ export class Requester {
       const error = statusError(answer.status, parseLeniently(answer.text));
       const retryAfter = answer.headers['retry-after'];
       const busy = answer.status === 429 || (answer.status >= 500 && method === 'GET' && retryAfter !== undefined);
-      if (busy && throttled < maxRetries) {
+      if (busy && !error.deniedByWebhook && throttled < maxRetries) {
         await this.#wait(throttlingDelayMs(retryAfter, throttled++, Date.now()), options);
       } else if (answer.status === 401 && mayRenew) {
         mayRenew = false;

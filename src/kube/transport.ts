@@ -107,7 +107,8 @@ export class Transport {
       const write = (): void => {
         if (!exchange.gate()) throw new ClosedError();
         sent = true;
-        request.end(exchange.body);
+        // Given text, Node would write the headers in the body's encoding.
+        request.end(exchange.body && Buffer.from(exchange.body));
       };
       const read = (response: IncomingMessage): void => {
         const status = response.statusCode ?? 0;
