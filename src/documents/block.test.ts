@@ -79,8 +79,7 @@ test('it agrees with the library on lines put together at random, and accepts no
     '# ',
   );
   const word = fc.constantFrom(
-    ...['', '', '', 'x', 'x', 'no', '1e3', '"q"', "'q'", '--x', '{a: 1}', '[x]', '|', '|+', '>-', '|2', ' ', ' # c'],
-    ...['&a ', '*a', '!t ', '<<', '...', '---', 'é'],
+    ...`;;;x;x;no;1e3;"q";'q';--x;{a: 1};[x];|;|+;>-;|2; ; # c;&a ;*a;!t ;<<;...;---;é`.split(';'),
     ...':#"\'[]{},?-\\~%'.split(''),
   );
   const line = fc.tuple(indent, start, fc.array(word, { maxLength: 2 })).map((parts) => `${parts.flat().join('')}\n`);

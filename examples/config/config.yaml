@@ -1,0 +1,55 @@
+# yaml-language-server: $schema=../../schema/config.schema.json
+# Try it: kube-ebb plan -f examples/workloads --config examples/config/config.yaml
+
+# Kinds beside the built-in ones. Name them in --include-resources too.
+kinds:
+  - resource: kibanas.kibana.k8s.elastic.co
+    kind: Kibana
+    count: spec.count
+  - resource: virtualmachines.kubevirt.io
+    set:
+      spec.runStrategy: Halted
+
+# For the annotation downscaler/schedule, and for rules.
+schedules:
+  office-hours:
+    uptime: Mon-Fri 07:30-19:30 Europe/Berlin
+  weekends-off:
+    downtime: Fri 20:00-Mon 06:00 Europe/Berlin
+
+# Earlier rules win over later ones, and annotations win over all of them.
+rules:
+  - name: databases stay up on weeknights
+    namespaceSelector:
+      matchLabels:
+        environment: development
+    workloadSelector:
+      matchLabels:
+        app.kubernetes.io/component: database
+    settings:
+      schedule: weekends-off
+  - name: development
+    namespaceSelector:
+      matchExpressions:
+        - key: environment
+          operator: In
+          values: [development, preview]
+    settings:
+      schedule: office-hours
+      holidays: [company, berlin]
+
+# For the annotation downscaler/holidays, and for rules.
+calendars:
+  company:
+    zone: Europe/Berlin
+    dates:
+      - 12-24..01-01
+      - 2027-06-18
+  berlin:
+    zone: Europe/Berlin
+    file: berlin.ics
+
+prices:
+  currency: EUR
+  coreHour: 0.035
+  gibHour: 0.0045

@@ -1,0 +1,74 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { DocumentError } from '../documents/error.ts';
+import { MIB } from '../documents/limits.ts';
+import type { DocumentPath } from '../documents/outline.ts';
+import type { Document } from '../documents/parse.ts';
+import { onlyDocument } from '../documents/read.ts';
+import { readText } from '../documents/text.ts';
+import { type Config, EMPTY_CONFIG } from '../policy/settings.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { readCalendar } from './calendars.ts';
+import { checkKinds, checkSettings, type SpanDefaults } from './checks.ts';
+import { ConfigError, type ConfigProblem, type Report } from './error.ts';
+import { checkShape } from './shape.ts';
+
+/** As much as a ConfigMap holds. */
+const MAX_CONFIG_BYTES = MIB;
+
+export interface LoadOptions {
+  /** The flags that complete a span without a zone or days. */
+  readonly settings?: SpanDefaults | undefined;
+  readonly onWarning?: ((warning: ConfigProblem) => void) | undefined;
+  /** Told of each file before it is read. */
+  readonly onFile?: ((path: string) => void) | undefined;
+}
+
+/** Reads and checks a config file and its calendar files. Throws ConfigError. */
+export async function loadConfig(path: string, now: Instant, options: LoadOptions = {}): Promise<Config> {
+  options.onFile?.(path);
+  const document = await readConfigDocument(path);
+  if (!document) return EMPTY_CONFIG;
+
+  const problems: ConfigProblem[] = [];
+  const report: Report = (severity, at, message) => {
+    problems.push({ severity, position: document.locator.positionOf(at), message: `${nameOf(at)}: ${message}` });
+  };
+  const failure = (): ConfigError =>
+    new ConfigError(problems.toSorted((a, b) => (a.position.line ?? 0) - (b.position.line ?? 0)));
+
+  const file = checkShape(document, report);
+  if (!file) throw failure();
+  const calendars: [string, Config['calendars'][string]][] = [];
+  for (const [name, calendar] of Object.entries(file.calendars ?? {})) {
+    const ics = calendar.file && (isAbsolute(calendar.file) ? calendar.file : join(dirname(path), calendar.file));
+    if (ics) options.onFile?.(ics);
+    calendars.push([name, await readCalendar(['calendars', name], { ...calendar, file: ics }, now, report)]);
+  }
+  const config: Config = {
+    kinds: file.kinds ?? [],
+    schedules: file.schedules ?? {},
+    rules: (file.rules ?? []).map((rule, index) => ({ ...rule, name: rule.name ?? `#${index + 1}` })),
+    calendars: Object.fromEntries(calendars),
+    prices: file.prices ?? undefined,
+  };
+  checkKinds(config.kinds, report);
+  checkSettings(config, options.settings, report);
+  if (problems.some(({ severity }) => severity === 'error')) throw failure();
+  for (const warning of problems) options.onWarning?.(warning);
+  return config;
+}
+
+async function readConfigDocument(path: string): Promise<Document | undefined> {
+  try {
+    return onlyDocument(await readText(path, MAX_CONFIG_BYTES), path, { strict: true });
+  } catch (error) {
+    if (!(error instanceof DocumentError)) throw error;
+    throw new ConfigError([{ severity: 'error', position: error.position, message: error.reason }]);
+  }
+}
+
+/** Such as `rules[0].settings.uptime`. */
+function nameOf(path: DocumentPath): string {
+  const steps = path.map((step) => (/^[a-z][\w-]*$/i.test(`${step}`) ? `.${step}` : `[${JSON.stringify(step)}]`));
+  return steps.join('').replace(/^\./, '') || 'the file';
+}

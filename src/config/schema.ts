@@ -1,0 +1,103 @@
+import * as z from 'zod';
+import { parseFieldPath } from '../kinds/custom.ts';
+import { SETTING_KEYS, type SettingKey, type SettingTexts } from '../policy/settings.ts';
+
+/** Numbers and booleans have become the text that was typed by now, but editors validate the file itself. */
+const scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'must be a single value' }).transform(String);
+
+const setting = z
+  .union([scalar, z.array(scalar)], { error: 'must be a value or a list of values' })
+  .transform((value) => (Array.isArray(value) ? value.join(', ') : value));
+
+function settings(keys: readonly SettingKey[]): z.ZodType<SettingTexts> {
+  const shape = Object.fromEntries(keys.map((key) => [key, setting.optional()]));
+  return z.strictObject(shape).refine((value) => Object.keys(value).length > 0, 'sets nothing');
+}
+
+/** `downscaler/holidays` takes a list of names, so a name holds no separator. */
+const name = z.string().regex(/^[^\s,;]+$/, 'is a name, which cannot hold spaces, commas or semicolons');
+
+const fieldPath = z
+  .string()
+  .refine(parseFieldPath, 'is not a field path such as spec.count or metadata.annotations["example.com/paused"]');
+
+const MOST_FIELDS = 100;
+
+const kind = z
+  .strictObject({
+    resource: z
+      .string()
+      .regex(/^[a-zA-Z][a-zA-Z0-9-]*(\.[a-zA-Z0-9-]+)*$/, 'must be a plural and a group, such as widgets.example.com')
+      .describe('The plural and the group, as `kubectl get crd` shows them'),
+    kind: z.string().min(1).optional().describe('Needed where the plural is not the kind with -s, -es or -ies'),
+    count: fieldPath.optional().describe('The field that holds the number of replicas'),
+    default: z.int().min(0).optional().describe('What an absent count means'),
+    set: z.record(fieldPath, z.json()).optional().describe('The values that put it to sleep, by field path'),
+    wakeOrder: z.int().optional().describe('Its wave when an object has no downscaler/wake-order'),
+  })
+  .refine(({ count, set }) => (count === undefined) !== (set === undefined), 'needs either count or set, not both')
+  .refine(({ set }) => !set || Object.keys(set).length > 0, { path: ['set'], error: 'sets nothing' })
+  .refine(({ set = {} }) => Object.keys(set).length <= MOST_FIELDS, {
+    path: ['set'],
+    error: `has more than ${MOST_FIELDS} fields, which is the limit`,
+  })
+  .refine((value) => !value.set || value.default === undefined, { path: ['default'], error: 'goes only with count' });
+
+const expression = z
+  .strictObject({
+    key: scalar,
+    operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+    values: z.array(scalar).optional(),
+  })
+  .refine(
+    ({ operator, values = [] }) => values.length > 0 === operator.endsWith('In'),
+    'needs values with In and NotIn, and none with Exists and DoesNotExist',
+  );
+
+const selector = z.strictObject({
+  matchLabels: z.record(z.string(), scalar).optional(),
+  matchExpressions: z.array(expression).optional(),
+});
+
+const rule = z.strictObject({
+  name: scalar.optional().describe('Shown wherever the rule explains a decision'),
+  namespaceSelector: selector.optional().describe('Without it, every namespace matches'),
+  workloadSelector: selector.optional().describe('Without it, every workload matches'),
+  settings: settings(SETTING_KEYS).describe('What downscaler/* annotations can set, without that prefix'),
+});
+
+const calendar = z
+  .strictObject({
+    zone: z.string().describe('The time zone in which its days start and end'),
+    dates: z.array(scalar).optional().describe('2026-12-24, a yearly 12-25, or a range such as 12-24..01-01'),
+    file: z.string().min(1).optional().describe('An iCalendar file, relative to this one'),
+  })
+  .refine(({ dates, file }) => dates !== undefined || file !== undefined, 'needs dates, a file or both');
+
+const prices = z.strictObject({
+  currency: z.string().min(1),
+  coreHour: z.number().min(0).describe('One CPU core for one hour'),
+  gibHour: z.number().min(0).describe('One GiB of memory for one hour'),
+});
+
+/** A section with all of its entries commented out is null. */
+export const CONFIG_FILE = z
+  .strictObject({
+    $schema: z.string().optional(),
+    kinds: z.array(kind).nullish().describe('Kinds to scale beside the built-in ones'),
+    schedules: z
+      .record(name, settings(['uptime', 'downtime', 'upscale-period', 'downscale-period']))
+      .nullish()
+      .describe('Schedules that downscaler/schedule can name'),
+    rules: z.array(rule).nullish().describe('Settings by label selector; earlier rules win'),
+    calendars: z.record(name, calendar).nullish().describe('Calendars that downscaler/holidays can name'),
+    prices: prices.nullish().describe('For estimates of savings'),
+  })
+  .meta({ title: 'kube-ebb config file' });
+
+export type ConfigFile = z.output<typeof CONFIG_FILE>;
+
+/** The content of schema/config.schema.json. */
+export function jsonSchema(): string {
+  return `${JSON.stringify(z.toJSONSchema(CONFIG_FILE, { io: 'input', target: 'draft-7' }), null, 2)}\n`;
+}
