@@ -15,6 +15,8 @@ interface GroupVersion {
   version: string;
   /** Undefined where the index does not say: an older server, or an APIService that is down. */
   served: Served[] | undefined;
+  /** The server knows that it is down. Asking it can hang, so only a name that spells out its group does. */
+  stale?: boolean;
 }
 
 const AGGREGATED = ['v2', 'v2beta1']
@@ -65,7 +67,8 @@ export class Discovery {
   ): Promise<Resource | undefined> {
     const failures: unknown[] = [];
     // All are asked at once, but a match does not wait for a broken group that ranks below it.
-    const lists = versions.map((version) =>
+    const candidates = versions.filter(({ stale }) => mustKnow || !stale);
+    const lists = candidates.map((version) =>
       this.#served(version).catch((error: unknown): Served[] => {
         failures.push(error);
         return [];
@@ -147,7 +150,8 @@ function parseAggregated(group: string, entry: Record<string, unknown>): GroupVe
     const kind = field(item.responseKind, 'kind');
     return served(version, item.resource, item.singularResource, kind, item.scope === 'Namespaced', item);
   });
-  return { ...version, served: entry.freshness === 'Stale' ? undefined : resources.filter((one) => one.resource.kind) };
+  const stale = entry.freshness === 'Stale';
+  return { ...version, stale, served: stale ? undefined : resources.filter((one) => one.resource.kind) };
 }
 
 function served(

@@ -38,6 +38,7 @@ function covers(entry: string, server: URL): boolean {
   const name = bracketed ?? plain ?? entry;
   if (port && port !== (server.port || (server.protocol === 'https:' ? '443' : '80'))) return false;
   if (isIP(name)) return inNetwork(host, name, isIP(name) === 4 ? 32 : 128);
+  if (isIP(host)) return false;
   const domain = name.replace(/^\*\./, '.');
   return domain.startsWith('.') ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
 }

@@ -4,7 +4,7 @@ import type { Connection } from './connection.ts';
 import type { Credential } from './credentials.ts';
 import { ApiError, ClosedError, type StatusDetails, TransportError } from './errors.ts';
 import { isRecord } from './object.ts';
-import { pause, RateLimit } from './timing.ts';
+import { pause, RateLimit, throttlingDelayMs } from './timing.ts';
 import { type Answer, type Stream, Transport } from './transport.ts';
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -50,7 +50,6 @@ export interface SendOptions extends CallOptions {
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_THROTTLING_RETRIES = 10;
-const MAX_RETRY_AFTER_MS = 60_000;
 /** How soon a waiting request notices that it is no longer wanted. */
 const WAIT_SLICE_MS = 100;
 const VERBS = { GET: 'get', POST: 'create', PUT: 'update', PATCH: 'patch', DELETE: 'delete' };
@@ -174,6 +173,7 @@ export class Requester {
         body,
         credential,
         timeoutMs: options.timeoutMs || this.#options.timeoutMs || DEFAULT_TIMEOUT_MS,
+        timeoutAdvice: options.timeoutMs || stream ? '' : '. If it is only slow, raise --api-server-timeout',
         signal: options.signal,
         gate: () => this.#wanted(options),
         stream: stream && {
@@ -196,13 +196,6 @@ export class Requester {
 function queryString(query: SendOptions['query'] = {}): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
   return given.length > 0 ? `?${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}` : '';
-}
-
-/** Retry-After in seconds or as a date, or else 1 s doubling; never over a minute. */
-export function throttlingDelayMs(retryAfter: string | undefined, earlierRetries: number, now: number): number {
-  const text = retryAfter?.trim() ?? '';
-  const asked = /^\d+(\.\d+)?$/.test(text) ? Number(text) * 1000 : text.endsWith('GMT') ? Date.parse(text) - now : NaN;
-  return Math.min(Number.isNaN(asked) ? 1000 * 2 ** earlierRetries : Math.max(asked, 0), MAX_RETRY_AFTER_MS);
 }
 
 /** Load balancers and the API server's own outer layers answer in plain text or HTML. */

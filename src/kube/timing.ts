@@ -45,6 +45,15 @@ export class RateLimit {
   }
 }
 
+const MAX_RETRY_AFTER_MS = 60_000;
+
+/** Retry-After in seconds or as a date, or else 1 s doubling; never over a minute. */
+export function throttlingDelayMs(retryAfter: string | undefined, earlierRetries: number, now: number): number {
+  const text = retryAfter?.trim() ?? '';
+  const asked = /^\d+(\.\d+)?$/.test(text) ? Number(text) * 1000 : text.endsWith('GMT') ? Date.parse(text) - now : NaN;
+  return Math.min(Number.isNaN(asked) ? 1000 * 2 ** earlierRetries : Math.max(asked, 0), MAX_RETRY_AFTER_MS);
+}
+
 // Short, because a kind that really is forbidden delays every command by their sum.
 const READ_RETRY_DELAYS_MS = [100, 300, 600];
 

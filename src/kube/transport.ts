@@ -23,6 +23,8 @@ export interface Exchange {
   body: string | undefined;
   credential: Credential;
   timeoutMs: number;
+  /** Added to the message when no answer comes in time. */
+  timeoutAdvice: string;
   signal: AbortSignal | undefined;
   /** Asked once the connection stands, in the same tick in which the request is written. */
   gate: () => boolean;
@@ -87,7 +89,7 @@ export class Transport {
       };
       const broke = (error: NodeJS.ErrnoException): void => {
         if (this.#cancels.has(cancel)) pool.dropIdle();
-        fail(describeFault(this.#connection, error, sent));
+        fail(describeFault(this.#connection, error, sent, exchange.timeoutAdvice));
       };
       const cancel = (): void =>
         fail(sent ? new TransportError('The request was cancelled', { code: 'ABORT_ERR', sent }) : new ClosedError());
@@ -150,13 +152,18 @@ export class Transport {
 
 function ignore(): void {}
 
-function describeFault({ server, proxy }: Connection, error: NodeJS.ErrnoException, sent: boolean): TransportError {
+function describeFault(
+  { server, proxy }: Connection,
+  error: NodeJS.ErrnoException,
+  sent: boolean,
+  timeoutAdvice: string,
+): TransportError {
   const code = error.code ?? '';
   const target = `the API server at ${server}${proxy ? ` through the proxy ${proxy.host}` : ''}`;
   const check = proxy ? 'Check proxy-url, HTTPS_PROXY and NO_PROXY' : 'Check the address, the network and the cluster';
   const explain = (): string => {
     if (code === 'ETIMEDOUT' && sent) {
-      return `No answer from ${target} in time (${error.message}). If it is only slow, raise --api-server-timeout`;
+      return `No answer from ${target} in time (${error.message})${timeoutAdvice}`;
     }
     if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
       return `The certificate of ${target} is for another name. Correct the address or set tls-server-name (${error.message})`;
