@@ -1,4 +1,5 @@
 import type { FlagTable } from './flag.ts';
+import { SELECTOR } from './selector.ts';
 import { choice, SWITCH, text } from './types.ts';
 
 /**
@@ -12,7 +13,7 @@ export const SELECTION_FLAGS = {
     help: "look at this namespace (default: --namespace, or else the context's)",
   },
   'all-namespaces': { type: SWITCH, short: 'A', help: 'look at every namespace' },
-  selector: { type: text('SELECTOR', 'a label selector'), short: 'l', help: 'only workloads with matching labels' },
+  selector: { type: SELECTOR, short: 'l', help: 'only workloads with matching labels' },
 } as const satisfies FlagTable;
 
 export const FILE_FLAGS = {
