@@ -165,13 +165,18 @@ export class KubeClient {
   }
 
   /** Sends JSON text under our field manager, and returns the object as stored. */
-  async write(method: Method, path: string, json: string, options: WriteOptions & SendOptions): Promise<KubeObject> {
+  async write(
+    method: Method,
+    path: string,
+    json: string,
+    options: WriteOptions & Pick<SendOptions, 'contentType'>,
+  ): Promise<KubeObject> {
     const query = {
       fieldManager: this.fieldManager,
       dryRun: options.dryRun ? 'All' : undefined,
       fieldValidation: options.strict ? 'Strict' : undefined,
     };
-    return toObject(this.#parse(await this.#requester.send(method, path, json, { ...options, query })));
+    return toObject(this.#parse(await this.#requester.send(method, path, json, { query, ...options })));
   }
 
   /** Any other call. Returns the parsed answer, or throws a `KubeError`. */

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { applyPatch, Pointer } from 'rfc6902';
 import type { PatchOperation } from './patch.ts';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Applies a JSON Patch to JSON text as the API server would. Undefined if a guard or another operation fails. */
-export async function patchLocally(json: string, operations: readonly PatchOperation[]): Promise<string | undefined> {
-  const { applyPatch, Pointer } = await import('rfc6902');
+export function patchLocally(json: string, operations: readonly PatchOperation[]): string | undefined {
   // The whole object is written back, so 64-bit integers travel as marked strings and keep every digit.
   const mark = randomUUID();
   const isTooLarge = (token: string): boolean => /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token));

@@ -1,6 +1,5 @@
 import type { KubeClient } from './client.ts';
 import { ApiError, ClosedError, hasStatus, type KubeError, TransportError, toKubeError } from './errors.ts';
-import { patchLocally } from './local-patch.ts';
 import { type KubeObject, type ObjectRef, objectPath, qualifiedName, type Resource } from './object.ts';
 
 export type PatchOperation =
@@ -74,7 +73,7 @@ export class Patcher {
 
   async #patch(ref: ObjectRef, operations: readonly PatchOperation[], options: PatchOptions): Promise<PatchResult> {
     try {
-      const request = { ...options, contentType: 'application/json-patch+json' };
+      const request = { contentType: 'application/json-patch+json', ...options };
       const object = await this.#client.write('PATCH', objectPath(ref), JSON.stringify(operations), request);
       return { type: 'written', object };
     } catch (error) {
@@ -88,7 +87,8 @@ export class Patcher {
       let writing = false;
       try {
         const path = objectPath(ref);
-        const changed = await patchLocally(await this.#client.requestText('GET', path, options), operations);
+        const { patchLocally } = await import('./local-patch.ts');
+        const changed = patchLocally(await this.#client.requestText('GET', path, options), operations);
         if (changed === undefined) {
           const message = 'The object has changed since it was read';
           return { type: 'conflict', error: new ApiError(422, { message, reason: 'Invalid', details: {} }) };

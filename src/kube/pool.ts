@@ -38,7 +38,8 @@ export class Pool {
 
   /** Nothing is sent until the request is ended. */
   request(method: string, path: string, headers: http.OutgoingHttpHeaders): http.ClientRequest {
-    return (this.secure ? https : http).request({ ...this.#options, method, path: this.#prefix + path, headers });
+    // The spread comes last here and elsewhere on a write's path: adding keys after one is slow in Node 20.
+    return (this.secure ? https : http).request({ method, path: this.#prefix + path, headers, ...this.#options });
   }
 
   /** When one connection turns out dead, its idle siblings usually are too. */
@@ -53,13 +54,8 @@ export class Pool {
 
 async function createAgent({ server, proxy }: Connection): Promise<http.Agent> {
   if (!proxy) return new (server.startsWith('https:') ? https : http).Agent(AGENT_OPTIONS);
-  if (proxy.protocol.startsWith('socks')) {
-    const { SocksProxyAgent } = await import('socks-proxy-agent');
-    // Like kubectl, let the proxy resolve the name. This agent's timeout would also end quiet watches.
-    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { ...AGENT_OPTIONS, timeout: undefined });
-  }
-  const { HttpsProxyAgent } = await import('https-proxy-agent');
-  return new HttpsProxyAgent(proxy, AGENT_OPTIONS);
+  const { createProxyAgent } = await import('./proxy-agent.ts');
+  return createProxyAgent(proxy, AGENT_OPTIONS);
 }
 
 function tlsOptions({ tls, server }: Connection, { cert, key }: Credential): ConnectionOptions {

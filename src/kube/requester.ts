@@ -143,9 +143,9 @@ export class Requester {
   ): Promise<Answer> {
     const { stream } = options;
     const headers: OutgoingHttpHeaders = {
-      ...this.#connection.impersonation,
       accept: options.accept ?? 'application/json',
       'user-agent': 'kube-ebb',
+      ...this.#connection.impersonation,
     };
     if (credential.authorization) headers.authorization = credential.authorization;
     if (body !== undefined) {
