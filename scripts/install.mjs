@@ -13,6 +13,7 @@ const current = Object.entries(readJson('package-lock.json').packages).every(([f
 });
 
 if (!current) {
-  const flags = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  // The first two undo what an enclosing `npm install --global` leaves in the environment.
+  const flags = ['--global=false', '--prefix=.', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
   process.exitCode = spawnSync('npm', ['ci', ...flags], { stdio: 'inherit' }).status ?? 1;
 }
