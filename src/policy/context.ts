@@ -1,0 +1,30 @@
+import type { Reference } from '../kinds/kind.ts';
+import type { TextMap, Workload } from '../kinds/workload.ts';
+import type { Policy } from './policy.ts';
+
+export interface Namespace {
+  readonly name: string;
+  readonly annotations: TextMap;
+  readonly labels: TextMap;
+}
+
+/** What a decision needs to know about other objects. */
+export interface Surroundings {
+  namespace(name: string): Namespace | undefined;
+  find(namespace: string, reference: Reference): Workload | undefined;
+  /** The objects that name this one as their target. */
+  targeting(workload: Workload): readonly Workload[];
+  /** The size owed to a workload whose scaler was deleted while it held the workload asleep. */
+  orphanedCount(workload: Workload): number | undefined;
+  /** An input of this workload's decision that exists and cannot be read. */
+  unreadable(workload: Workload): string | undefined;
+  /** `namespace/name` of a running Pod whose `force-uptime` is true. */
+  forcingPod(): string | undefined;
+  /** Why waking depends on this workload, if it does. */
+  essential(workload: Workload): string | undefined;
+}
+
+export interface Context {
+  readonly policy: Policy;
+  readonly surroundings: Surroundings;
+}

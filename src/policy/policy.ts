@@ -1,0 +1,142 @@
+import { PREFIX } from '../kinds/annotations.ts';
+import { BUILT_IN_KINDS } from '../kinds/catalog.ts';
+import { customKind } from '../kinds/custom.ts';
+import { type Kind, type KindSelection, qualifiedName, resolveKind } from '../kinds/kind.ts';
+import { type Calendar, parseCalendar } from '../schedule/calendar.ts';
+import { parseSpans } from '../schedule/spans.ts';
+import { nearest, quoted } from '../schedule/text.ts';
+import { DIALECTS, type Dialect } from './dialects.ts';
+import { SettingsError } from './errors.ts';
+import { compileReach, type Reach } from './reach.ts';
+import { annotationReader, compileScope, type Origin, type ReadAnnotations, type Scope } from './scope.ts';
+import type { Config, PolicySettings, Rule, SettingKey, SettingTexts } from './settings.ts';
+import { type ParseValue, valueParser } from './values.ts';
+
+/** The flags, variables and config file, parsed. A reload makes a new one. */
+export interface Policy {
+  readonly settings: PolicySettings;
+  readonly config: Config;
+  readonly dialect: Dialect;
+  /** Every kind that can sleep, included or not. */
+  readonly kinds: readonly Kind[];
+  readonly included: readonly KindSelection[];
+  readonly reach: Reach;
+  readonly rules: readonly { readonly rule: Rule; readonly scope: Scope }[];
+  /** The flags' scope, then the variables'. */
+  readonly defaults: readonly Scope[];
+  readonly podForceUptime: boolean;
+  readonly fluxHold: boolean;
+  /** About the flags, variables and config file, to be shown once. */
+  readonly warnings: readonly string[];
+  readonly parse: ParseValue;
+  readonly readAnnotations: ReadAnnotations;
+}
+
+const FLAG_NAMES: Partial<Record<SettingKey, string>> = {
+  uptime: 'default-uptime',
+  downtime: 'default-downtime',
+  exclude: 'explicit-include',
+};
+
+/** How a setting is spelt where it is not an annotation. */
+export function globalName(key: SettingKey, origin: Origin): string {
+  const flag = FLAG_NAMES[key] ?? key;
+  if (origin.type === 'rule') return `${key} in rule ${origin.name}`;
+  return origin.type === 'flag' ? `--${flag}` : flag.toUpperCase().replaceAll('-', '_');
+}
+
+/** The config file's kinds, and the built-in ones that it does not redefine. */
+export function knownKinds(config: Config): Kind[] {
+  const custom = config.kinds.map(customKind);
+  const redefined = new Set(custom.map(qualifiedName));
+  return [...BUILT_IN_KINDS.filter((kind) => !redefined.has(qualifiedName(kind))), ...custom];
+}
+
+function includedKinds(kinds: readonly Kind[], names: readonly string[]): KindSelection[] {
+  const named = names.map((name) => {
+    const selection = resolveKind(kinds, name);
+    if (selection) return selection;
+    const suggestion = nearest(
+      name,
+      kinds.flatMap((kind) => [kind.plural, ...Object.keys(kind.subsets ?? {})]),
+    );
+    const fix = suggestion ? `did you mean ${quoted(suggestion)}?` : 'define it under "kinds" in a --config file';
+    throw new SettingsError(`--include-resources: kube-ebb knows no kind ${quoted(name)}; ${fix}`);
+  });
+  return [...named, ...kinds.filter((kind) => kind.custom).map((kind) => ({ kind }))];
+}
+
+function compileCalendars(config: Config): Map<string, Calendar> {
+  return new Map(
+    Object.entries(config.calendars).map(([name, { zone, dates }]) => {
+      const parsed = parseCalendar(zone, dates);
+      if (!parsed.ok) throw new SettingsError(`calendar ${name}: ${parsed.error}`);
+      return [name, parsed.value];
+    }),
+  );
+}
+
+/** A bad default would otherwise surface as an error on each object whose schedule leans on it. */
+function checkSpanDefaults({ defaultTimezone, defaultWeekframe }: PolicySettings): void {
+  const probes = {
+    DEFAULT_TIMEZONE: defaultTimezone && { defaultZone: defaultTimezone, defaultDays: 'Mon-Fri' },
+    DEFAULT_WEEKFRAME: defaultWeekframe && { defaultZone: 'UTC', defaultDays: defaultWeekframe },
+  };
+  for (const [variable, options] of Object.entries(probes)) {
+    const parsed = options ? parseSpans('08:00-18:00', { ...options, overnight: 'both-ends' }) : undefined;
+    if (parsed?.ok !== false) continue;
+    throw new SettingsError(parsed.error.includes(variable) ? parsed.error : `${variable}: ${parsed.error}`);
+  }
+}
+
+/** Throws a `SettingsError` for the first flag, variable or config value that cannot be used. */
+export function compilePolicy(settings: PolicySettings, config: Config): Policy {
+  checkSpanDefaults(settings);
+  const dialect = DIALECTS[settings.dialect ?? 'native'];
+  const parse = valueParser({
+    dialect,
+    spanOptions: {
+      defaultZone: settings.defaultTimezone,
+      defaultDays: settings.defaultWeekframe,
+      overnight: dialect.overnight,
+    },
+    schedules: config.schedules,
+    calendars: compileCalendars(config),
+  });
+
+  const warnings: string[] = [];
+  const globalScope = (texts: SettingTexts, origin: Origin): Scope => {
+    const scope = compileScope(texts, origin, parse, dialect);
+    for (const { severity, key, message } of scope.findings) {
+      const line = `${globalName(key.slice(PREFIX.length) as SettingKey, origin)}: ${message}`;
+      if (severity === 'error') throw new SettingsError(line);
+      warnings.push(line);
+    }
+    return scope;
+  };
+  for (const [name, texts] of Object.entries(config.schedules)) {
+    for (const { severity, key, message } of compileScope(texts, { type: 'flag' }, parse, dialect).findings) {
+      const line = `${key.slice(PREFIX.length)} in schedule ${name}: ${message}`;
+      if (severity === 'error') throw new SettingsError(line);
+      warnings.push(line);
+    }
+  }
+
+  const kinds = knownKinds(config);
+  const included = includedKinds(kinds, settings.includeResources);
+  return {
+    settings,
+    config,
+    dialect,
+    kinds,
+    included,
+    reach: compileReach(settings, dialect, included),
+    rules: config.rules.map((rule) => ({ rule, scope: globalScope(rule.settings, { type: 'rule', name: rule.name }) })),
+    defaults: [globalScope(settings.flags, { type: 'flag' }), globalScope(settings.variables, { type: 'variable' })],
+    podForceUptime: settings.podForceUptime || dialect.podForceUptime,
+    fluxHold: settings.fluxHold ?? dialect.fluxHold,
+    warnings,
+    parse,
+    readAnnotations: annotationReader(parse, dialect, settings.deploymentTimeAnnotation),
+  };
+}

@@ -1,0 +1,35 @@
+import { titleOf } from '../kinds/workload.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { formatInstant } from '../schedule/values.ts';
+import type { Finding } from './scope.ts';
+import { type Holder, holderOf, nearestSetting, type Scopes } from './scopes.ts';
+
+/** A finding on an object. Its message names the object, the key, the word and the likely fix. */
+export interface Problem extends Finding {
+  /** The object to correct, which may be the workload's namespace or scaler. */
+  readonly holder: Holder;
+}
+
+const CALENDAR_NOTICE_MS = 30 * 86_400_000;
+
+export function problemOn({ kindName, namespace, name }: Holder, { severity, key, message }: Finding): Problem {
+  const holder = { kindName, namespace, name };
+  return { severity, key, message: `${titleOf(holder)}: ${key}: ${message}`, holder };
+}
+
+/** Everything wrong with the settings, whether or not a step reads it at this instant. */
+export function settingProblems({ annotated, chain, family }: Scopes, at: Instant): Problem[] {
+  const problems = annotated.flatMap(({ origin, findings }) =>
+    findings.map((finding) => problemOn(holderOf(origin, family), finding)),
+  );
+  const holidays = nearestSetting(chain, 'holidays');
+  if (!holidays?.parsed.ok) return problems;
+  for (const { name, calendar } of holidays.parsed.value.known) {
+    if (calendar.endsAt === null || calendar.endsAt > at + CALENDAR_NOTICE_MS) continue;
+    const message = `calendar ${name} has no dates after ${formatInstant(calendar.endsAt)}; add the coming ones`;
+    problems.push(
+      problemOn(holderOf(holidays.origin, family), { severity: 'warning', key: 'downscaler/holidays', message }),
+    );
+  }
+  return problems;
+}
