@@ -14,6 +14,8 @@ export interface Obstacle {
   readonly why: string;
   /** Another object is put to sleep in its place. */
   readonly delegated?: true;
+  /** An input could not be read, so the sleep was due and did not happen. */
+  readonly unreadable?: true;
   readonly until?: Instant;
   readonly finding?: Finding;
 }
@@ -118,7 +120,7 @@ export function obstacleTo(scopes: Scopes, night: NightSize, context: Context): 
     (target && target !== self && context.policy.dialect.targetExcludesScaler
       ? excludedTarget(target, scopes, context)
       : undefined) ??
-    (unreadable === undefined ? undefined : { why: `cannot read ${unreadable}` })
+    (unreadable === undefined ? undefined : { why: `cannot read ${unreadable}`, unreadable: true })
   );
 }
 

@@ -1,0 +1,85 @@
+import { Controller } from '../controller/controller.ts';
+import { ClusterSource } from '../inventory/cluster-source.ts';
+import { withServedKindNames } from '../inventory/kind-names.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { Discovery } from '../kube/discovery.ts';
+import { hasStatus } from '../kube/errors.ts';
+import { qualifiedName } from '../kube/object.ts';
+import { Patcher } from '../kube/patch.ts';
+import { compilePolicy } from '../policy/policy.ts';
+import { type Config, EMPTY_CONFIG } from '../policy/settings.ts';
+import { logOutcomes } from '../telemetry/outcome-log.ts';
+import { connect } from './connect.ts';
+import type { RunOptions } from './options/run.ts';
+import { reloadConfig } from './run/config-reload.ts';
+import { runForever } from './run/forever.ts';
+import { leadership as elect } from './run/leadership.ts';
+import { runOnce } from './run/once.ts';
+import type { Runtime } from './run/runtime.ts';
+
+async function readConfig({ configFile, settings }: RunOptions): Promise<Config> {
+  if (configFile === undefined) return EMPTY_CONFIG;
+  const { loadConfig } = await import('../config/load.ts');
+  return loadConfig(configFile, Date.now(), { settings });
+}
+
+async function assemble(
+  options: RunOptions,
+  config: Config,
+  client: KubeClient,
+  end: AbortController,
+  defer: Runtime['defer'],
+): Promise<Runtime> {
+  const { log, once, dryRun } = options;
+  const discovery = new Discovery(client);
+  const policy = compilePolicy(await withServedKindNames(options.settings, config, discovery), config);
+  for (const warning of policy.warnings) log.warn(warning);
+
+  const source = new ClusterSource(client, policy, {
+    discovery,
+    pollMs: options.intervalMs,
+    watchTimeoutMs: options.watchTimeoutMs,
+    onNotice: ({ level, message }) => log[level](message),
+  });
+  const patcher = new Patcher(client, {
+    onUpdateFallback: (resource, error) =>
+      log.warn(`writing ${qualifiedName(resource)} by read and update, which is slower: ${error.message}`),
+  });
+  // A dry run that held the Lease would keep the real controller from working.
+  const leadership = elect(client, dryRun ? undefined : options.election, log, (error) =>
+    once && hasStatus(error, 403, 404) ? end.abort(error) : log.warn(`leader election: ${error.message}`),
+  );
+  const gate = (): boolean => !dryRun && leadership.isLeader();
+  const controller = new Controller(source, patcher, policy, {
+    ...options,
+    fieldManager: options.connection.fieldManager,
+    gate,
+  });
+  leadership.onLeading(() => controller.revisitAll());
+  controller.subscribe(logOutcomes(log));
+  return { options, client, patcher, source, controller, leadership, gate, ending: end.signal, defer };
+}
+
+/** Runs the controller. SIGTERM lets the writes in flight end; a second signal does not wait. */
+export async function run(options: RunOptions): Promise<number> {
+  const config = await readConfig(options);
+  // Bad flags are reported before a bad kubeconfig, unless only the cluster can tell.
+  if (config.kinds.length === 0) compilePolicy(options.settings, config);
+  const client = await connect(options.connection);
+  const end = new AbortController();
+  for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => end.abort(signal));
+  const deferred: (() => void | Promise<void>)[] = [];
+  let runtime: Runtime | undefined;
+  try {
+    runtime = await assemble(options, config, client, end, (work) => deferred.push(work));
+    if (options.configFile !== undefined && !options.once) await reloadConfig(runtime, options.configFile);
+    return await (options.once ? runOnce(runtime) : runForever(runtime));
+  } finally {
+    end.abort('done');
+    await runtime?.controller.stop();
+    for (const work of deferred) await work();
+    await runtime?.leadership.stop();
+    runtime?.source.stop();
+    client.close();
+  }
+}

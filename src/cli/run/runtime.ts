@@ -1,0 +1,27 @@
+import type { Controller } from '../../controller/controller.ts';
+import type { ClusterSource } from '../../inventory/cluster-source.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Patcher } from '../../kube/patch.ts';
+import type { RunOptions } from '../options/run.ts';
+import type { Leadership } from './leadership.ts';
+
+/** The parts of a running controller. */
+export interface Runtime {
+  readonly options: RunOptions;
+  readonly client: KubeClient;
+  readonly patcher: Patcher;
+  readonly source: ClusterSource;
+  readonly controller: Controller;
+  readonly leadership: Leadership;
+  /** Every write asks this first. It is closed on a standby and under `--dry-run`. */
+  readonly gate: () => boolean;
+  /** Aborted by SIGTERM or SIGINT, or with the error that ends the run. */
+  readonly ending: AbortSignal;
+  /** Registers work for shutdown: it runs after the last write, and before the Lease is released. */
+  readonly defer: (work: () => void | Promise<void>) => void;
+}
+
+export function whenEnding({ ending }: Pick<Runtime, 'ending'>): Promise<void> {
+  if (ending.aborted) return Promise.resolve();
+  return new Promise((resolve) => ending.addEventListener('abort', () => resolve(), { once: true }));
+}

@@ -1,0 +1,248 @@
+import type { ClusterSource } from '../inventory/cluster-source.ts';
+import type { Inventory, Key } from '../inventory/inventory.ts';
+import type { Workload } from '../kinds/workload.ts';
+import type { Patcher } from '../kube/patch.ts';
+import { type Decision, decide } from '../policy/decide.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { AlarmClock } from './alarm-clock.ts';
+import { DirtySet } from './dirty-set.ts';
+import { Effort } from './effort.ts';
+import type { Outcome, Subscriber } from './outcome.ts';
+import { ProblemTracker } from './problem-tracker.ts';
+import { owesRelease, Reconciler, type ReconcilerOptions, type Task } from './reconciler.ts';
+import { WriteQueue } from './write-queue.ts';
+import { Writer } from './writer.ts';
+
+export interface ControllerOptions extends ReconcilerOptions {
+  readonly dryRun: boolean;
+  readonly intervalMs: number;
+  readonly concurrency: number;
+  /** Asked before every write. After it opens, call `revisitAll`. */
+  readonly gate: () => boolean;
+}
+
+/** Why a write is not made yet. Every wait has an end, so that nothing strands. */
+export interface Wait {
+  readonly why: string;
+  readonly until: Instant;
+}
+
+/** Asked before each sleep or wake, and again at `until` or after `revisit`. */
+export type Precondition = (key: Key, workload: Workload, decision: Decision, now: Instant) => Wait | undefined;
+
+/** A boundary for up to this many workloads is looked at ahead of a sweep. */
+const SMALL_BATCH = 100;
+/** Custom resources often sit behind slow webhooks, so each such kind gets only this share of the writers. */
+const CUSTOM_RESOURCE_SHARE = 0.25;
+
+/** Looks at a workload when it, its surroundings or the time of day change, and queues the write that is due. */
+export class Controller {
+  readonly inventory: Inventory;
+  readonly #source: ClusterSource;
+  readonly #options: ControllerOptions;
+  readonly #dirty: DirtySet;
+  readonly #alarms: AlarmClock;
+  readonly #queue: WriteQueue;
+  readonly #problems = new ProblemTracker();
+  readonly #efforts = new Map<Key, Effort>();
+  /** Keys whose write waits for a precondition or a retry. */
+  readonly #postponed = new Set<Key>();
+  readonly #subscribers: Subscriber[] = [];
+  readonly #preconditions: Precondition[] = [];
+  #policy: Policy;
+  #boundary: Instant = 0;
+  #stopped = false;
+  #onSettled: (() => void)[] = [];
+
+  constructor(source: ClusterSource, patcher: Patcher, policy: Policy, options: ControllerOptions) {
+    this.inventory = source.inventory;
+    this.#source = source;
+    this.#policy = policy;
+    this.#options = options;
+    const writer = new Writer(source, patcher, options.gate);
+    const reconciler = new Reconciler(writer, options, (outcome) => this.#emit(outcome));
+    this.#dirty = new DirtySet(
+      (key) => this.#look(key),
+      () => this.#checkSettled(),
+    );
+    this.#queue = new WriteQueue(
+      options.concurrency,
+      (key) => reconciler.reconcile(() => this.#taskFor(key, false)),
+      (key) => this.revisit([key]),
+    );
+    this.#alarms = new AlarmClock(options.intervalMs, {
+      due: (keys, at) => {
+        const batch = [...keys];
+        this.#boundary = at;
+        this.#dirty.add(batch, batch.length <= SMALL_BATCH);
+      },
+      sweep: () => this.revisitAll(),
+    });
+  }
+
+  get policy(): Policy {
+    return this.#policy;
+  }
+
+  /** Writes that wait for a slot or are in flight. */
+  get queueDepth(): number {
+    return this.#queue.size;
+  }
+
+  /** How far the timer is behind; above zero only when the loop is stuck. */
+  get behindMs(): number {
+    return this.#alarms.behindMs;
+  }
+
+  /** The workloads that have been written to, or are due to be, under their present wanted state. */
+  get efforts(): ReadonlyMap<Key, Readonly<Effort>> {
+    return this.#efforts;
+  }
+
+  subscribe(subscriber: Subscriber): void {
+    this.#subscribers.push(subscriber);
+  }
+
+  require(precondition: Precondition): void {
+    this.#preconditions.push(precondition);
+  }
+
+  /** What the controller would decide, or nothing while an input is unknown. */
+  decide(workload: Workload, at: Instant): Decision | undefined {
+    if (!this.inventory.isKnown(workload)) return undefined;
+    return decide(workload, { policy: this.#policy, surroundings: this.inventory }, at);
+  }
+
+  start(): void {
+    if (this.#stopped) return;
+    this.inventory.subscribe((keys, direct) => this.#dirty.add(keys, direct));
+    this.revisitAll();
+    this.#dirty.start();
+    this.#alarms.start();
+  }
+
+  /** Starts no more writes, and resolves when those in flight have ended. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#dirty.stop();
+    this.#alarms.stop();
+    await this.#queue.drain();
+    this.#checkSettled();
+  }
+
+  setPolicy(policy: Policy): void {
+    this.#policy = policy;
+    this.#source.setPolicy(policy);
+    this.revisitAll();
+  }
+
+  revisit(keys: Iterable<Key>): void {
+    this.#dirty.add(keys, true);
+  }
+
+  revisitAll(): void {
+    this.#dirty.add(this.inventory.keys(), false);
+  }
+
+  /** Resolves when nothing is left to do before the next boundary, or the controller has stopped. */
+  settled(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onSettled.push(resolve);
+      this.#checkSettled();
+    });
+  }
+
+  #checkSettled(): void {
+    const waiting = this.#stopped ? 0 : this.#dirty.size + this.#postponed.size;
+    if (waiting + this.#queue.size === 0) for (const resolve of this.#onSettled.splice(0)) resolve();
+  }
+
+  #emit(outcome: Outcome): void {
+    for (const subscriber of this.#subscribers) subscriber(outcome);
+  }
+
+  #look(key: Key): void {
+    // It is looked at again when its write has ended.
+    if (this.#queue.isRunning(key)) return;
+    const task = this.#taskFor(key, true);
+    if (!task) return this.#queue.delete(key);
+    const { kind, namespace } = task.workload;
+    const { concurrency } = this.#options;
+    const isCustomResource = kind.group.includes('.') && !kind.group.endsWith('.k8s.io');
+    const groupLimit = isCustomResource ? Math.ceil(concurrency * CUSTOM_RESOURCE_SHARE) : concurrency;
+    this.#queue.add({ key, flow: namespace, group: kind.plural, groupLimit, first: task.decision.action === 'wake' });
+  }
+
+  /** Decides from the inventory as it is now, sets the key's alarm, and returns the write if one is due. */
+  #taskFor(key: Key, announce: boolean): Task | undefined {
+    const now = Date.now();
+    const workload = this.inventory.get(key);
+    const decision = workload && this.decide(workload, now);
+    this.#postponed.delete(key);
+    if (!workload) this.#forget(key);
+    if (!workload || !decision) return undefined;
+    const about = { key, workload, decision };
+    if (announce) {
+      this.#emit({ type: 'decided', ...about });
+      for (const problem of this.#problems.update(key, decision.problems))
+        this.#emit({ type: 'problem', problem, ...about });
+    }
+
+    const effort = this.#effortFor(key, workload, decision, now);
+    const wait = effort && this.#waitFor(about, effort, now);
+    const postponed = typeof wait === 'number' && Number.isFinite(wait);
+    if (postponed) this.#postponed.add(key);
+    this.#alarms.set(key, postponed ? Math.min(wait, decision.recheckAt ?? wait) : decision.recheckAt);
+    return effort && wait === undefined ? { ...about, effort, policy: this.#policy } : undefined;
+  }
+
+  /** The effort behind a write that is due, if one is. Backoff and contests end with the wanted state. */
+  #effortFor(key: Key, workload: Workload, decision: Decision, now: Instant): Effort | undefined {
+    let effort = this.#efforts.get(key);
+    if (effort && (effort.uid !== workload.uid || effort.wanted !== decision.wanted)) {
+      this.#efforts.delete(key);
+      effort = undefined;
+    }
+    if (!decision.transition && !owesRelease(workload, decision, effort)) {
+      if (effort) effort.dueSince = undefined;
+      return undefined;
+    }
+    effort ??= new Effort(workload.uid, decision.wanted);
+    effort.action = decision.action;
+    const isBoundary = decision.since === this.#boundary && effort.failures === 0 && now - this.#boundary < 60_000;
+    effort.dueSince ??= isBoundary ? this.#boundary : now;
+    this.#efforts.set(key, effort);
+    return effort;
+  }
+
+  /** Until when the write must wait, which is for ever if only a change can end the wait. */
+  #waitFor(about: Pick<Task, 'key' | 'workload' | 'decision'>, effort: Effort, now: Instant): Instant | undefined {
+    const { key, workload, decision } = about;
+    const sayOnce = (what: string, outcome: Outcome): void => {
+      if (effort.said !== what) this.#emit(outcome);
+      effort.said = what;
+    };
+    if (this.#options.dryRun) {
+      if (decision.transition) sayOnce(JSON.stringify(decision.transition.fields), { type: 'dry-run', ...about });
+      return Number.POSITIVE_INFINITY;
+    }
+    const givenUp = effort.contested !== undefined && decision.action !== 'none';
+    if (this.#stopped || givenUp || !this.#options.gate()) return Number.POSITIVE_INFINITY;
+    if (effort.retryAt > now) return effort.retryAt;
+    for (const precondition of decision.action === 'none' ? [] : this.#preconditions) {
+      const wait = precondition(key, workload, decision, now);
+      if (!wait) continue;
+      sayOnce(wait.why, { type: 'waiting', why: wait.why, ...about });
+      return wait.until;
+    }
+    return undefined;
+  }
+
+  #forget(key: Key): void {
+    this.#efforts.delete(key);
+    this.#alarms.set(key, null);
+    this.#problems.update(key, []);
+    this.#emit({ type: 'forgotten', key });
+  }
+}

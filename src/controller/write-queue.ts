@@ -1,0 +1,106 @@
+export interface Job {
+  readonly key: string;
+  /** Jobs of one flow run in order, and flows take turns. */
+  readonly flow: string;
+  /** Jobs of one group share `groupLimit` slots, so that a slow webhook cannot take them all. */
+  readonly group: string;
+  readonly groupLimit: number;
+  /** Goes before every job that is not. */
+  readonly first: boolean;
+}
+
+interface Flow {
+  readonly id: string;
+  readonly job: Omit<Job, 'key'>;
+  readonly keys: Set<string>;
+}
+
+/** Runs keys in bounded parallel. A key waits at most once, and never runs twice at a time. */
+export class WriteQueue {
+  readonly #limit: number;
+  readonly #run: (key: string) => Promise<void>;
+  readonly #onDone: (key: string) => void;
+  readonly #lanes: readonly [first: Flow[], rest: Flow[]] = [[], []];
+  readonly #flows = new Map<string, Flow>();
+  readonly #waiting = new Map<string, Flow>();
+  readonly #running = new Map<string, Promise<void>>();
+  readonly #runningByGroup = new Map<string, number>();
+
+  /** `run` must not reject. `onDone` is called once the key can be added again. */
+  constructor(limit: number, run: (key: string) => Promise<void>, onDone: (key: string) => void) {
+    this.#limit = limit;
+    this.#run = run;
+    this.#onDone = onDone;
+  }
+
+  get size(): number {
+    return this.#waiting.size + this.#running.size;
+  }
+
+  isRunning(key: string): boolean {
+    return this.#running.has(key);
+  }
+
+  add(job: Job): void {
+    const id = `${job.first} ${job.group} ${job.flow}`;
+    if (this.#running.has(job.key) || this.#waiting.get(job.key)?.id === id) return;
+    this.delete(job.key);
+    let flow = this.#flows.get(id);
+    if (!flow) {
+      flow = { id, job, keys: new Set() };
+      this.#flows.set(id, flow);
+      // A new flow goes first, so that one namespace's change does not wait out the others' burst.
+      this.#lanes[job.first ? 0 : 1].unshift(flow);
+    }
+    flow.keys.add(job.key);
+    this.#waiting.set(job.key, flow);
+    this.#fill();
+  }
+
+  delete(key: string): void {
+    this.#waiting.get(key)?.keys.delete(key);
+    this.#waiting.delete(key);
+  }
+
+  /** Drops what waits, and resolves when what runs has ended. */
+  async drain(): Promise<void> {
+    for (const key of this.#waiting.keys()) this.delete(key);
+    await Promise.all(this.#running.values());
+  }
+
+  #fill(): void {
+    for (const lane of this.#lanes) {
+      let index = 0;
+      while (index < lane.length && this.#running.size < this.#limit) {
+        const flow = lane[index] as Flow;
+        if ((this.#runningByGroup.get(flow.job.group) ?? 0) >= flow.job.groupLimit) {
+          index++;
+          continue;
+        }
+        lane.splice(index, 1);
+        const [key] = flow.keys;
+        if (key !== undefined) this.#start(key, flow.job.group);
+        if (flow.keys.size > 0) lane.push(flow);
+        else this.#flows.delete(flow.id);
+      }
+    }
+  }
+
+  #start(key: string, group: string): void {
+    const count = (change: number): void => {
+      this.#runningByGroup.set(group, (this.#runningByGroup.get(group) ?? 0) + change);
+    };
+    this.delete(key);
+    count(1);
+    const run = async (): Promise<void> => {
+      // Not before the caller has finished with the queue.
+      await Promise.resolve();
+      await this.#run(key);
+      this.#running.delete(key);
+      count(-1);
+      this.#fill();
+      this.#onDone(key);
+    };
+    this.#running.set(key, run());
+  }
+}

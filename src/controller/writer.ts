@@ -1,0 +1,132 @@
+import type { ClusterSource } from '../inventory/cluster-source.ts';
+import { keyOf } from '../inventory/inventory.ts';
+import { ASLEEP_LABEL, MARKER } from '../kinds/annotations.ts';
+import { valueAt } from '../kinds/json.ts';
+import { guardedPatch, missingChanges, type Operation } from '../kinds/patch.ts';
+import type { FieldChange } from '../kinds/strategy.ts';
+import type { Transition } from '../kinds/transition.ts';
+import { annotationsOf, labelsOf, type Workload } from '../kinds/workload.ts';
+import { ApiError, type KubeError, toKubeError } from '../kube/errors.ts';
+import type { KubeObject } from '../kube/object.ts';
+import type { Patcher } from '../kube/patch.ts';
+import { annotationsRead } from '../policy/decide.ts';
+import type { Policy } from '../policy/policy.ts';
+
+export type WriteResult =
+  | { readonly type: 'written'; readonly after: Workload }
+  /** Something that the write was decided from has changed. The inventory has the object as it is now. */
+  | { readonly type: 'conflict' }
+  /** The object is gone, or the gate is closed. */
+  | { readonly type: 'dropped' }
+  /** `passing`: the same write may well work later. `unknown`: it may have landed, so read before the next. */
+  | { readonly type: 'failed'; readonly message: string; readonly passing: boolean; readonly unknown?: true };
+
+type Failure = Extract<WriteResult, { type: 'failed' }>;
+
+function failure(error: KubeError): Failure {
+  const refusedForGood = error instanceof ApiError && error.status < 500 && ![401, 409, 429].includes(error.status);
+  return { type: 'failed', message: error.message, passing: !refusedForGood };
+}
+
+const samePatch = (a: readonly Operation[], b: readonly Operation[] | undefined): boolean =>
+  JSON.stringify(a) === JSON.stringify(b);
+
+/** Makes one guarded write, finds out what became of it, and keeps the inventory in step. */
+export class Writer {
+  readonly #source: ClusterSource;
+  readonly #patcher: Patcher;
+  readonly #gate: () => boolean;
+
+  constructor(source: ClusterSource, patcher: Patcher, gate: () => boolean) {
+    this.#source = source;
+    this.#patcher = patcher;
+    this.#gate = gate;
+  }
+
+  /** Reads the object into the inventory. Throws if the read fails. */
+  async read(workload: Workload): Promise<{ object: KubeObject; workload: Workload } | undefined> {
+    const ref = this.#source.refOf(workload);
+    const object = ref && (await this.#source.environment.client.get(ref));
+    if (object) return { object, workload: this.#absorb(workload, object, true) };
+    this.#forget(workload);
+    return undefined;
+  }
+
+  async transition(workload: Workload, { fields, state }: Transition, policy: Policy): Promise<WriteResult> {
+    const change = (changes: readonly FieldChange[]): Promise<WriteResult> =>
+      this.patch(
+        workload,
+        (subject) => guardedPatch(subject, changes, annotationsRead(policy)),
+        (seen) => missingChanges(seen, changes).length === 0,
+      );
+    const required = fields.filter(({ optional }) => !optional);
+    let result = await change([...fields, ...state]);
+    if (result.type === 'failed' && !result.passing && required.length < fields.length) {
+      result = await change([...required, ...state]);
+    }
+    if (result.type !== 'written') return result;
+
+    const [missing] = missingChanges(result.after, [...fields, ...state]);
+    if (!missing) return result;
+    await this.#keepSavedState(workload, result.after, state, policy);
+    const message = `the write was accepted, but an admission webhook or the schema undid ${missing.path.join('.')}`;
+    return { type: 'failed', message, passing: false };
+  }
+
+  /** `build` gives the patch for an object as seen; `hasLanded` recognises its effect after a lost answer. */
+  async patch(
+    workload: Workload,
+    build: (workload: Workload) => Operation[] | undefined,
+    hasLanded: (workload: Workload) => boolean,
+  ): Promise<WriteResult> {
+    const ref = this.#source.refOf(workload);
+    const operations = build(workload);
+    if (!ref || !operations) return { type: 'dropped' };
+    const result = await this.#patcher.patch(ref, operations, { gate: this.#gate, strict: workload.kind.custom });
+    if (result.type === 'written') return { type: 'written', after: this.#absorb(workload, result.object, false) };
+    if (result.type === 'refused') return failure(result.error);
+    if (result.type === 'closed') return { type: 'dropped' };
+
+    let fresh: Workload | undefined;
+    try {
+      fresh = (await this.read(workload))?.workload;
+    } catch (error) {
+      return { ...failure(toKubeError(error)), unknown: true };
+    }
+    if (!fresh) return { type: 'dropped' };
+    if (result.type === 'gone') return { type: 'conflict' };
+    if (result.type === 'unknown') {
+      const landed = fresh.uid === workload.uid && hasLanded(fresh);
+      return landed ? { type: 'written', after: fresh } : { ...failure(result.error), passing: true };
+    }
+    // A failed guard and a patch that cannot apply get the same answer. If no guard would differ, it was the patch.
+    const refused = result.error.status === 422 && samePatch(operations, build(fresh));
+    return refused ? { ...failure(result.error), passing: true } : { type: 'conflict' };
+  }
+
+  /** A wake that dropped the saved state and did not raise the count would lose the size for good. */
+  async #keepSavedState(
+    before: Workload,
+    after: Workload,
+    state: readonly FieldChange[],
+    policy: Policy,
+  ): Promise<void> {
+    const remembers = (workload: Workload): boolean =>
+      MARKER in annotationsOf(workload) || ASLEEP_LABEL in labelsOf(workload);
+    if (!remembers(before) || remembers(after)) return;
+    const changes = state.map(({ path }) => ({ path, value: valueAt(before.view, path) }));
+    await this.patch(after, (subject) => guardedPatch(subject, changes, annotationsRead(policy)), remembers);
+  }
+
+  #absorb(before: Workload, object: KubeObject, authoritative: boolean): Workload {
+    const workload = this.#source.project(before.kind, object);
+    // The watch may have reported its deletion meanwhile, and would not again.
+    if (this.#source.inventory.get(keyOf(before))) this.#source.inventory.put(workload, authoritative);
+    return workload;
+  }
+
+  #forget(workload: Workload): void {
+    const key = keyOf(workload);
+    if (this.#source.inventory.get(key)?.uid === workload.uid) this.#source.inventory.remove(key);
+  }
+}

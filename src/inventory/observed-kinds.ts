@@ -1,0 +1,30 @@
+import type { Kind } from '../kinds/kind.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { InputTraits } from './input-monitor.ts';
+
+const USUAL_TARGETS = ['deployments', 'statefulsets', 'rollouts'];
+
+/** The included kinds, and those that have a say in their decisions. */
+export function observedKinds({ kinds, included }: Policy): Map<Kind, InputTraits> {
+  const observed = new Map<Kind, InputTraits>();
+  const observe = (matches: (kind: Kind) => boolean, importance: InputTraits['importance'], why: string): void => {
+    for (const kind of kinds.filter((candidate) => matches(candidate) && !observed.has(candidate))) {
+      observed.set(kind, { importance, consequence: why.replace('%', kind.plural) });
+    }
+  };
+  const includes = (matches: (kind: Kind) => boolean): boolean => included.some(({ kind }) => matches(kind));
+
+  observe((kind) => includes((other) => other === kind), 'needed', 'skipping %');
+  if (includes((kind) => kind.strategy.count !== undefined && !kind.nodeGroup)) {
+    observe((kind) => kind.scaler !== undefined, 'advisable', 'cannot see which workloads % scale');
+  }
+  if (includes((kind) => kind.scaler !== undefined)) {
+    observe(
+      (kind) => USUAL_TARGETS.includes(kind.plural),
+      'optional',
+      'cannot see settings on % that a scaler targets',
+    );
+  }
+  observe((kind) => includes((parent) => parent.children === kind.plural), 'optional', 'scale-children cannot reach %');
+  return observed;
+}

@@ -1,0 +1,34 @@
+import type { Inventory } from '../inventory/inventory.ts';
+import type { Policy } from '../policy/policy.ts';
+import { nearest, quoted } from '../schedule/text.ts';
+
+/** Flags that probably do not mean what was intended, given what is there. */
+export function scopeWarnings({ reach, settings, included }: Policy, inventory: Inventory): string[] {
+  const workloads = [...inventory.workloads()];
+  const listed = [...inventory.namespaces()].map(({ name }) => name);
+  const namespaces = [...new Set([...listed, ...inventory.occupiedNamespaces()])];
+  const names = [...new Set(workloads.map(({ name }) => name))];
+  const hint = (typed: string, candidates: readonly string[]): string => {
+    const glob = /(?<!\.)\*/.test(typed) ? typed.replace(/(?<!\.)\*/g, '.*') : undefined;
+    const suggestion = glob ?? nearest(typed, candidates);
+    return suggestion === undefined ? '' : `; did you mean ${quoted(suggestion)}?`;
+  };
+
+  const warnings = reach
+    .idlePatterns(namespaces, names)
+    // Under --namespace the other namespaces are not read.
+    .filter(({ flag }) => flag !== '--exclude-namespaces' || settings.namespaces.length === 0)
+    .map(({ flag, pattern }) => {
+      const candidates = flag === '--exclude-namespaces' ? namespaces : names;
+      return `${flag}: ${quoted(pattern)} matches nothing${hint(pattern, candidates)}`;
+    });
+  for (const name of settings.namespaces.filter((named) => !namespaces.includes(named))) {
+    warnings.push(`--namespace: found no namespace ${quoted(name)}`);
+  }
+  if (workloads.some((workload) => !reach.outside(workload))) return warnings;
+
+  const example = workloads.find((workload) => reach.includesKind(workload));
+  const kinds = [...new Set(included.map(({ kind }) => kind.plural))].join(' or ');
+  const why = example ? `for example, ${reach.outside(example)?.why}` : `found no ${kinds}`;
+  return [...warnings, `nothing is in scope: ${why}`];
+}
