@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/config.schema.json
 # Try it: kube-ebb plan -f examples/workloads --config examples/config/config.yaml
 
-# Kinds beside the built-in ones. Name them in --include-resources too.
+# Kinds beside the built-in ones. Each one defined here is included.
 kinds:
   - resource: kibanas.kibana.k8s.elastic.co
     kind: Kibana

@@ -19,6 +19,8 @@ export interface Command<Groups extends FlagGroups = FlagGroups> {
   readonly description?: string;
   /** In commander's notation: `<KIND/NAME>`, `[KIND/NAME]` or `<NODE...>`. Without it, a bare word is refused. */
   readonly operands?: string;
+  /** It keeps running, so its log lines carry the time. */
+  readonly isService?: true;
   /** Tables of flags under their headings in `--help`. The logging flags are added to every command. */
   readonly flags: Groups;
   /** What it does, and the arguments after the program's name. */

@@ -1,5 +1,7 @@
 import type { Command } from './command.ts';
+import { lintCommand } from './commands/lint.ts';
+import { planCommand } from './commands/plan.ts';
 import { runCommand } from './commands/run.ts';
 
 /** In the order of `--help`. */
-export const COMMANDS: readonly Command[] = [runCommand];
+export const COMMANDS: readonly Command[] = [runCommand, planCommand, lintCommand];

@@ -1,3 +1,5 @@
+import { ConfigError } from '../config/error.ts';
+import { SettingsError } from '../policy/errors.ts';
 import { escapeControls } from '../telemetry/escape.ts';
 
 export const EXIT = { done: 0, failed: 1, usage: 2 } as const;
@@ -7,8 +9,7 @@ export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
-/** Known by name, since importing the classes would load their modules for `--help`. */
-const USAGE_ERRORS = new Set(['UsageError', 'SettingsError', 'ConfigError']);
+const USAGE_ERRORS = [UsageError, SettingsError, ConfigError];
 
 /** What the engine throws at a mistake in a program. Node's own errors of these types carry a code. */
 const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
@@ -17,7 +18,7 @@ const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
 export function describeFailure(error: unknown, debug: boolean): { message: string; stack?: string; status: number } {
   if (!(error instanceof Error)) return { message: escapeControls(String(error)), status: EXIT.failed };
   const isBug = BUGS.some((type) => error instanceof type) && !('code' in error);
-  const status = USAGE_ERRORS.has(error.name) ? EXIT.usage : EXIT.failed;
+  const status = USAGE_ERRORS.some((type) => error instanceof type) ? EXIT.usage : EXIT.failed;
   const message = escapeControls(isBug ? `this is a bug in kube-ebb: ${error.message}` : error.message);
   const frames = error.stack?.split('\n').filter((line) => /^\s+at /.test(line)) ?? [];
   return isBug || debug ? { message, stack: frames.map(escapeControls).join('\n'), status } : { message, status };

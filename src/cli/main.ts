@@ -42,7 +42,7 @@ async function execute(request: Extract<Request, { type: 'execute' }>): Promise<
   const { dryRunImpliesDebug } = dialectDefaults(flags.dialect as DialectName | undefined);
   const debug = Boolean(flags.debug ?? (dryRunImpliesDebug && flags['dry-run']));
   const json = flags['json-logs'] === true;
-  const log = createLogger({ debug, json });
+  const log = createLogger({ debug, json, brief: !request.command.isService });
   try {
     return await request.command.execute({ ...request, log });
   } catch (error) {

@@ -1,3 +1,4 @@
+import { formatProblem } from '../config/error.ts';
 import { Controller } from '../controller/controller.ts';
 import { ClusterSource } from '../inventory/cluster-source.ts';
 import { withServedKindNames } from '../inventory/kind-names.ts';
@@ -17,10 +18,10 @@ import { leadership as elect } from './run/leadership.ts';
 import { runOnce } from './run/once.ts';
 import type { Runtime } from './run/runtime.ts';
 
-async function readConfig({ configFile, settings }: RunOptions): Promise<Config> {
+async function readConfig({ configFile, settings, log }: RunOptions): Promise<Config> {
   if (configFile === undefined) return EMPTY_CONFIG;
   const { loadConfig } = await import('../config/load.ts');
-  return loadConfig(configFile, Date.now(), { settings });
+  return loadConfig(configFile, Date.now(), { settings, onWarning: (warning) => log.warn(formatProblem(warning)) });
 }
 
 async function assemble(

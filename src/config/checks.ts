@@ -1,14 +1,15 @@
 import type { DocumentPath } from '../documents/outline.ts';
+import { PREFIX } from '../kinds/annotations.ts';
 import { type CustomKind, parseFieldPath } from '../kinds/custom.ts';
 import type { Path } from '../kinds/json.ts';
-import type { Config, PolicySettings, SettingKey, SettingTexts } from '../policy/settings.ts';
-import { attempt, type Parsed, refuse } from '../schedule/parsed.ts';
-import { parseSpans } from '../schedule/spans.ts';
-import { nearest, quoted, tidy } from '../schedule/text.ts';
-import { parseBoolean, parseDuration, parseTimestamp } from '../schedule/values.ts';
-import { type Report, reportParsed } from './error.ts';
+import { DIALECTS } from '../policy/dialects.ts';
+import { compileScope } from '../policy/scope.ts';
+import type { Config, PolicySettings, SettingTexts } from '../policy/settings.ts';
+import { valueParser } from '../policy/values.ts';
+import { NEVER } from '../schedule/timeline.ts';
+import type { Report } from './error.ts';
 
-export type SpanDefaults = Pick<PolicySettings, 'defaultTimezone' | 'defaultWeekframe'>;
+export type SpanDefaults = Pick<PolicySettings, 'dialect' | 'defaultTimezone' | 'defaultWeekframe'>;
 
 export function checkKinds(kinds: readonly CustomKind[], report: Report): void {
   const seen = new Set<string>();
@@ -39,54 +40,25 @@ function overlap(a: Path, b: Path): boolean {
   return a.slice(0, b.length).every((step, index) => step === b[index]);
 }
 
-/** A bad value here would reach many workloads at once, so it is refused with the file. */
-export function checkSettings(config: Config, defaults: SpanDefaults | undefined, report: Report): void {
+/**
+ * Finds the errors that `compilePolicy` would, but all of them and with their lines. Warnings are left to it.
+ * A bad value here would reach many workloads at once, so it is refused with the file.
+ */
+export function checkSettings(config: Config, defaults: SpanDefaults, report: Report): void {
+  const dialect = DIALECTS[defaults.dialect ?? 'native'];
+  const { defaultTimezone: defaultZone, defaultWeekframe: defaultDays } = defaults;
+  const parse = valueParser({
+    dialect,
+    spanOptions: { defaultZone, defaultDays, overnight: dialect.overnight },
+    schedules: config.schedules,
+    // Only the names matter here.
+    calendars: new Map(Object.keys(config.calendars).map((name) => [name, { ...NEVER, endsAt: null }])),
+  });
   const check = (texts: SettingTexts, path: DocumentPath): void => {
-    for (const [key, text] of Object.entries(texts)) {
-      reportParsed(parseSetting(key as SettingKey, text, config, defaults), [...path, key], report);
+    for (const { severity, key, message } of compileScope(texts, { type: 'flag' }, parse, dialect).findings) {
+      if (severity === 'error') report(severity, [...path, key.slice(PREFIX.length)], message);
     }
   };
   for (const [name, schedule] of Object.entries(config.schedules)) check(schedule, ['schedules', name]);
   for (const [index, { settings }] of config.rules.entries()) check(settings, ['rules', index, 'settings']);
-}
-
-function parseSetting(key: SettingKey, text: string, config: Config, defaults?: SpanDefaults): Parsed<unknown> {
-  const matching = (pattern: RegExp, what: string): Parsed<unknown> =>
-    attempt(() => pattern.test(tidy(text)) || refuse(`${quoted(text)} is not ${what}`));
-  switch (key) {
-    case 'schedule':
-      return namesOf([tidy(text)], Object.keys(config.schedules), 'schedules');
-    case 'holidays':
-      return namesOf(tidy(text).split(/[\s,;]+/), Object.keys(config.calendars), 'calendars');
-    case 'exclude-until':
-    case 'wake-until':
-    case 'sleep-until':
-      return parseTimestamp(text);
-    case 'grace-period':
-    case 'wake-lead':
-      return parseDuration(text);
-    case 'upscale-excluded':
-    case 'scale-children':
-      return parseBoolean(text);
-    case 'downtime-replicas':
-    case 'downscale-replicas':
-      return matching(/^(\d{1,9}|(100|\d\d?)%)$/, 'a count or a percentage');
-    case 'wake-order':
-      return matching(/^[-+]?\d{1,9}$/, 'a whole number');
-    default:
-      return parseSpans(text, {
-        defaultZone: defaults?.defaultTimezone,
-        defaultDays: defaults?.defaultWeekframe,
-        overnight: 'both-ends',
-      });
-  }
-}
-
-function namesOf(names: readonly string[], known: readonly string[], section: string): Parsed<unknown> {
-  return attempt(() => {
-    const unknown = names.find((name) => name !== '' && !known.includes(name));
-    if (unknown === undefined) return;
-    const meant = nearest(unknown, known);
-    refuse(`${quoted(unknown)} is not under ${section}${meant ? `; did you mean ${meant}?` : ''}`);
-  });
 }

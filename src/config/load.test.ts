@@ -72,7 +72,7 @@ test('a span without a zone needs the default zone', async () => {
 
 test('a warning has its line and does not stop the load', async () => {
   const warnings = [];
-  await load('schedules:\n  day:\n    uptime: Mon-Fri 08:00-18:00 CEST', { onWarning: (w) => warnings.push(w) });
+  await load('calendars:\n  a:\n    zone: CEST\n    dates: [12-25]', { onWarning: (w) => warnings.push(w) });
   expect(warnings).toMatchObject([{ position: { line: 3 }, message: expect.stringContaining('CEST') }]);
 });
 
@@ -97,7 +97,7 @@ test.each([
   ['rules:\n- settings: {uptime: always}\n  namespaceSelector: {team: a}', '3: rules[0].namespaceSelector.team: '],
   ['rules:\n- settings: {uptime: always}\n  namespaceSelector:', '3: rules[0].namespaceSelector: has no value'],
   ['rules:\n- settings:\n    downtime-replicas: few', '3: rules[0].settings.downtime-replicas: "few"'],
-  ['schedules: {office: {uptime: always}}\nrules:\n- settings: {schedule: ofice}', 'did you mean office?'],
+  ['schedules: {office: {uptime: always}}\nrules:\n- settings: {schedule: ofice}', 'did you mean "office"?'],
   ['rules:\n- settings: {holidays: mars}', '2: rules[0].settings.holidays: '],
   ['calendars:\n  a:\n    zone: Mars\n    dates: [12-25]', '3: calendars.a.zone: '],
   ['calendars:\n  a:\n    zone: UTC\n    dates:\n    - 12-25\n    - 2026-02-30', '6: calendars.a.dates[1]: '],

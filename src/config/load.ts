@@ -16,7 +16,7 @@ import { checkShape } from './shape.ts';
 const MAX_CONFIG_BYTES = MIB;
 
 export interface LoadOptions {
-  /** The flags that complete a span without a zone or days. */
+  /** The flags that bear on how a value is read, such as the default zone. */
   readonly settings?: SpanDefaults | undefined;
   readonly onWarning?: ((warning: ConfigProblem) => void) | undefined;
   /** Told of each file before it is read. */
@@ -52,7 +52,7 @@ export async function loadConfig(path: string, now: Instant, options: LoadOption
     prices: file.prices ?? undefined,
   };
   checkKinds(config.kinds, report);
-  checkSettings(config, options.settings, report);
+  checkSettings(config, options.settings ?? {}, report);
   if (problems.some(({ severity }) => severity === 'error')) throw failure();
   for (const warning of problems) options.onWarning?.(warning);
   return config;

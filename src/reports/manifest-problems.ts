@@ -53,8 +53,8 @@ export function manifestProblems({ object, locator }: Manifest): ManifestProblem
 }
 
 /** The API server refuses the whole object unless every annotation is a string. */
-function describeNonText(value: Json, written: () => string | undefined): string | undefined {
-  if (typeof value === 'string' || value === null) return undefined;
+function describeNonText(value: Json | undefined, written: () => string | undefined): string | undefined {
+  if (typeof value === 'string' || value === null || value === undefined) return undefined;
   if (typeof value === 'object') return `is a ${Array.isArray(value) ? 'list' : 'map'}, but an annotation must be text`;
   const text = written() ?? String(value);
   return `${text} without quotes is a ${typeof value}, which the API server refuses; write ${quoted(text)}`;

@@ -1,9 +1,11 @@
 import type { Inventory } from '../inventory/inventory.ts';
+import type { Workload } from '../kinds/workload.ts';
 import type { Policy } from '../policy/policy.ts';
 import { nearest, quoted } from '../schedule/text.ts';
 
 /** Flags that probably do not mean what was intended, given what is there. */
-export function scopeWarnings({ reach, settings, included }: Policy, inventory: Inventory): string[] {
+export function scopeWarnings(policy: Policy, inventory: Inventory): string[] {
+  const { reach, settings } = policy;
   const workloads = [...inventory.workloads()];
   const listed = [...inventory.namespaces()].map(({ name }) => name);
   const namespaces = [...new Set([...listed, ...inventory.occupiedNamespaces()])];
@@ -25,10 +27,15 @@ export function scopeWarnings({ reach, settings, included }: Policy, inventory: 
   for (const name of settings.namespaces.filter((named) => !namespaces.includes(named))) {
     warnings.push(`--namespace: found no namespace ${quoted(name)}`);
   }
-  if (workloads.some((workload) => !reach.outside(workload))) return warnings;
+  return [...warnings, ...emptyScopeWarnings(policy, workloads)];
+}
+
+/** The part of `scopeWarnings` that holds for any choice of workloads. `where` says what the choice was. */
+export function emptyScopeWarnings({ reach, included }: Policy, workloads: readonly Workload[], where = ''): string[] {
+  if (workloads.some((workload) => !reach.outside(workload))) return [];
 
   const example = workloads.find((workload) => reach.includesKind(workload));
   const kinds = [...new Set(included.map(({ kind }) => kind.plural))].join(' or ');
   const why = example ? `for example, ${reach.outside(example)?.why}` : `found no ${kinds}`;
-  return [...warnings, `nothing is in scope: ${why}`];
+  return [`nothing is in scope${where}: ${why}`];
 }

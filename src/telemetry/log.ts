@@ -13,6 +13,8 @@ export interface Logger {
 export interface LogOptions {
   readonly debug: boolean;
   readonly json: boolean;
+  /** `warning: …` without the time, for a command that someone is waiting on. */
+  readonly brief?: boolean;
 }
 
 type Severity = 'DEBUG' | 'INFO' | 'WARNING' | 'ERROR';
@@ -24,7 +26,7 @@ export function createLogger(
   write: (line: string) => void = (line) => void process.stderr.write(line),
   now: () => number = Date.now,
 ): Logger {
-  const format = options.json ? asJson : asText;
+  const format = options.json ? asJson : options.brief ? asBriefText : asText;
   const at =
     (severity: Severity) =>
     (message: string, fields: LogFields = {}): void => {
@@ -43,9 +45,17 @@ function asJson(time: string, severity: Severity, message: string, entries: read
 }
 
 function asText(time: string, severity: Severity, message: string, entries: readonly Entry[]): string {
+  return `${time} ${severity.padEnd(7)} ${message}${detailsOf(entries)}`;
+}
+
+function asBriefText(_time: string, severity: Severity, message: string, entries: readonly Entry[]): string {
+  return `${severity === 'INFO' ? '' : `${severity.toLowerCase()}: `}${message}${detailsOf(entries)}`;
+}
+
+function detailsOf(entries: readonly Entry[]): string {
   const details = entries.map(([key, value]) => {
     const isWord = typeof value === 'string' && /^[^\s"=]+$/.test(value);
     return ` ${key}=${isWord ? value : JSON.stringify(value)}`;
   });
-  return `${time} ${severity.padEnd(7)} ${message}${details.join('')}`;
+  return details.join('');
 }

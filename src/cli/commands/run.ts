@@ -9,6 +9,7 @@ export const runCommand = defineCommand({
   description:
     'Run the controller, which puts workloads to sleep and wakes them on schedule. ' +
     'It takes the flags and variables of py-kube-downscaler and GoKubeDownscaler.',
+  isService: true,
   flags: {
     Controller: CONTROLLER_FLAGS,
     Scope: { ...SCOPE_FLAGS, namespace: { ...SCOPE_FLAGS.namespace, short: 'n' } },
@@ -25,7 +26,7 @@ export const runCommand = defineCommand({
   async execute(invocation) {
     const { runOptions } = await import('../options/run.ts');
     const options = runOptions(invocation);
-    const { run } = await import('../run.ts').catch((error: unknown) => Promise.reject(error));
+    const { run } = await import('../run.ts');
     return run(options);
   },
 });

@@ -29,3 +29,10 @@ export const FILE_FLAGS = {
 export const OUTPUT_FLAGS = {
   output: { type: choice(['table', 'wide', 'json', 'yaml']), short: 'o', help: 'the format (default: table)' },
 } as const satisfies FlagTable;
+
+export const INSTANT_FLAGS = {
+  at: {
+    type: text('TIME', 'a time such as 22:00, "Sat 09:00" or 2026-12-24T18:00:00Z'),
+    help: 'the instant to look at: 22:00, "Sat 09:00" or 2026-12-24T18:00:00Z (default: now)',
+  },
+} as const satisfies FlagTable;

@@ -1,3 +1,4 @@
+import { type ConfigProblem, formatProblem } from '../../config/error.ts';
 import { withServedKindNames } from '../../inventory/kind-names.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { compilePolicy } from '../../policy/policy.ts';
@@ -21,5 +22,6 @@ export async function reloadConfig({ options, controller, source, defer }: Runti
   const onConfig = (config: Config): void => {
     applied = applied.then(() => apply(config)).catch(keepPrevious);
   };
-  defer(watchConfig(path, onConfig, keepPrevious, { current: controller.policy.config, settings }));
+  const onWarning = (warning: ConfigProblem): void => log.warn(formatProblem(warning));
+  defer(watchConfig(path, onConfig, keepPrevious, { current: controller.policy.config, settings, onWarning }));
 }

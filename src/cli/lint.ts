@@ -1,0 +1,84 @@
+import { ConfigError } from '../config/error.ts';
+import { labelsOf, projectMetadata } from '../kinds/workload.ts';
+import { selects } from '../policy/selector.ts';
+import { inOrder, type LintProblem, lintItem, lintManifest, lintNamespace, lintWorkload } from '../reports/lint.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import type { InvocationOf } from './command.ts';
+import type { lintCommand } from './commands/lint.ts';
+import { EXIT } from './errors.ts';
+import { SCOPE_FLAGS } from './flags/settings.ts';
+import { instantOf } from './options/instant.ts';
+import { type Survey, survey } from './survey.ts';
+import { paintFor } from './terminal/colour.ts';
+import { renderData } from './terminal/data.ts';
+import { renderProblem } from './terminal/problems.ts';
+import { counted } from './terminal/words.ts';
+
+type LintInvocation = InvocationOf<typeof lintCommand>;
+
+interface Result {
+  readonly problems: readonly LintProblem[];
+  /** Such as `12 objects`. */
+  readonly checked: string;
+}
+
+export async function lint(invocation: LintInvocation): Promise<number> {
+  const { flags, log } = invocation;
+  const result = await check(invocation, instantOf(flags.at, Date.now(), log)).catch((error: unknown): Result => {
+    if (error instanceof ConfigError) return { problems: error.problems, checked: 'the config file' };
+    throw error;
+  });
+  const problems = inOrder(result.problems);
+  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  const warnings = problems.length - errors;
+  if (flags.output === 'json' || flags.output === 'yaml') {
+    process.stdout.write(await renderData({ errors, warnings, problems: problems.map(lintItem) }, flags.output));
+  } else {
+    const paint = paintFor(process.stdout);
+    const found =
+      problems.length > 0 ? `${counted(errors, 'error')} and ${counted(warnings, 'warning')}` : 'No problems';
+    process.stdout.write(
+      `${problems.map((problem) => renderProblem(problem, paint)).join('')}${found} in ${result.checked}.\n`,
+    );
+  }
+  return errors > 0 ? EXIT.failed : EXIT.done;
+}
+
+async function check(invocation: LintInvocation, at: Instant): Promise<Result> {
+  const { flags } = invocation;
+  const only = flags['all-namespaces'] ? undefined : flags['in-namespace'];
+  const inManifests: LintProblem[][] = [];
+  const seen = await survey(invocation, at, (policy) => (manifest, holder, holdsSettings) => {
+    const isChosen =
+      (only === undefined || only === (holder.namespace || holder.name)) &&
+      (!flags.selector || selects(flags.selector, labelsOf({ view: { metadata: projectMetadata(manifest.object) } })));
+    if (isChosen) inManifests.push(lintManifest(manifest, holder, holdsSettings, policy));
+  });
+  const { context, inventory, workloads, configWarnings, files } = seen;
+  const namespaces = files || flags.selector ? [] : [...inventory.namespaces()];
+  const objects = files ? inManifests.length : workloads.length + namespaces.length;
+  return {
+    checked: counted(objects, 'object'),
+    problems: [
+      ...configWarnings,
+      ...generalWarnings(seen, objects, flags).map((message): LintProblem => ({ severity: 'warning', message })),
+      ...(files?.errors ?? []).map(
+        ({ position, reason }): LintProblem => ({ severity: 'error', position, message: reason }),
+      ),
+      ...inManifests.flat(),
+      ...namespaces.flatMap((namespace) => lintNamespace(namespace, context.policy)),
+      ...workloads.flatMap((workload) => lintWorkload(workload, context, at, files?.locators)),
+    ],
+  };
+}
+
+function generalWarnings(
+  { context, files, scopeWarnings }: Survey,
+  objects: number,
+  flags: LintInvocation['flags'],
+): string[] {
+  if (files && objects + files.errors.length === 0) return ['found no Kubernetes objects to check'];
+  // In CI the controller's flags are often left out, and then its scope is not known.
+  const knowsScope = !files || Object.keys(SCOPE_FLAGS).some((name) => name in flags);
+  return [...context.policy.warnings, ...(knowsScope ? scopeWarnings : [])];
+}

@@ -1,0 +1,85 @@
+import { formatProblem } from '../config/error.ts';
+import { formatPosition } from '../documents/error.ts';
+import { titleOf } from '../kinds/workload.ts';
+import { describeSize, type PlanEntry, planEntries, planItem } from '../reports/plan.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { formatInstant } from '../schedule/values.ts';
+import type { InvocationOf } from './command.ts';
+import type { planCommand } from './commands/plan.ts';
+import { EXIT } from './errors.ts';
+import { instantOf } from './options/instant.ts';
+import { type Survey, survey } from './survey.ts';
+import { paintFor } from './terminal/colour.ts';
+import { renderData } from './terminal/data.ts';
+import { renderProblem } from './terminal/problems.ts';
+import { type Column, renderTable } from './terminal/table.ts';
+import { counted, relativeTime } from './terminal/words.ts';
+
+const WANTED_COLOURS = { awake: 'green', asleep: 'blue', unchanged: 'dim' } as const;
+
+/** Problems in settings are part of the answer here. It is `lint` that fails on them. */
+export async function plan(invocation: InvocationOf<typeof planCommand>): Promise<number> {
+  const { flags, log } = invocation;
+  const at = instantOf(flags.at, Math.floor(Date.now() / 1000) * 1000, log);
+  const seen = await survey(invocation, at);
+  // A plan without one of the files, which may hold a Namespace, could be wrong about the others.
+  const [unreadable] = seen.files?.errors ?? [];
+  if (unreadable) throw unreadable;
+
+  const entries = planEntries(seen.workloads, seen.context, at);
+  const warnings = [
+    seen.configWarnings.map(formatProblem),
+    seen.context.policy.warnings,
+    seen.files?.warnings ?? [],
+    seen.scopeWarnings,
+  ];
+  for (const warning of warnings.flat()) log.warn(warning);
+  if (flags.output === 'json' || flags.output === 'yaml') {
+    process.stdout.write(await renderData({ at: formatInstant(at), items: entries.map(planItem) }, flags.output));
+  } else if (entries.length > 0) {
+    process.stdout.write(renderPlan(entries, seen, at, flags.output === 'wide'));
+  }
+  return EXIT.done;
+}
+
+function renderPlan(entries: readonly PlanEntry[], { files }: Survey, at: Instant, wide: boolean): string {
+  const paint = paintFor(process.stdout);
+  const source: Column<PlanEntry> = {
+    heading: 'SOURCE',
+    text: ({ workload }) => {
+      const position = files?.locators.get(titleOf(workload))?.positionOf([]);
+      return position && formatPosition(position);
+    },
+  };
+  const columns: Column<PlanEntry>[] = [
+    { heading: 'NAMESPACE', text: ({ workload }) => workload.namespace },
+    { heading: 'NAME', text: ({ workload }) => `${workload.kindName.toLowerCase()}/${workload.name}` },
+    {
+      heading: 'WANTED',
+      text: ({ decision }) => decision.wanted,
+      colour: ({ decision }) => WANTED_COLOURS[decision.wanted],
+    },
+    {
+      heading: 'ACTION',
+      text: ({ decision }) => decision.action,
+      colour: ({ decision }) => (decision.action === 'none' ? 'dim' : 'bold'),
+    },
+    { heading: 'SIZE', text: describeSize },
+    {
+      heading: 'NEXT',
+      text: ({ next }) =>
+        next && `${next.wanted} ${wide ? `at ${formatInstant(next.from)}` : relativeTime(next.from, at)}`,
+    },
+    ...(wide && files ? [source] : []),
+    { heading: 'REASON', text: ({ decision }) => decision.reason },
+  ];
+
+  // A namespace's problem is on each of its workloads, and is shown once.
+  const problems = new Map(entries.flatMap(({ decision }) => decision.problems).map((one) => [one.message, one]));
+  const count = (action: string): number => entries.filter(({ decision }) => decision.action === action).length;
+  const summary =
+    `At ${formatInstant(at)}, of ${counted(entries.length, 'workload')}, ` +
+    `${count('sleep')} would be put to sleep and ${count('wake')} woken.\n`;
+  const problemLines = [...problems.values()].map((problem) => renderProblem(problem, paint)).join('');
+  return [renderTable(columns, entries, paint), problemLines, summary].filter(Boolean).join('\n');
+}

@@ -1,0 +1,81 @@
+import type { Position } from '../documents/error.ts';
+import type { Locator } from '../documents/parse.ts';
+import type { Manifest } from '../inventory/manifests.ts';
+import { annotationPath } from '../kinds/json.ts';
+import { annotationsOf, projectMetadata, titleOf, type Workload } from '../kinds/workload.ts';
+import type { Context, Namespace } from '../policy/context.ts';
+import { decide } from '../policy/decide.ts';
+import type { Policy } from '../policy/policy.ts';
+import { type Problem, problemOn } from '../policy/problems.ts';
+import type { Holder } from '../policy/scopes.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { manifestProblems } from './manifest-problems.ts';
+
+/** A problem with a flag or a whole file has no holder or key, and one in a cluster has no position. */
+export interface LintProblem extends Pick<Problem, 'severity' | 'message'> {
+  readonly key?: string | undefined;
+  readonly holder?: Holder | undefined;
+  readonly position?: Position | undefined;
+}
+
+/** What is wrong with one manifest taken alone, so that it is checked even if out of scope or replaced by another. */
+export function lintManifest(
+  manifest: Manifest,
+  holder: Holder,
+  holdsSettings: boolean,
+  policy: Policy,
+): LintProblem[] {
+  const written = manifestProblems(manifest).map(({ position, ...finding }) => ({
+    ...problemOn(holder, finding),
+    position,
+  }));
+  if (!holdsSettings) return written;
+  const annotations = annotationsOf({ view: { metadata: projectMetadata(manifest.object) } });
+  const { findings } = policy.readAnnotations(annotations, holder.kindName === 'Namespace' ? 'namespace' : 'workload');
+  return [...written, ...findings.map((finding) => located(problemOn(holder, finding), manifest.locator))];
+}
+
+/** A namespace is checked even while it is empty. */
+export function lintNamespace({ name, annotations }: Namespace, policy: Policy): LintProblem[] {
+  const holder = { kindName: 'Namespace', namespace: '', name };
+  return policy.readAnnotations(annotations, 'namespace').findings.map((finding) => problemOn(holder, finding));
+}
+
+/** What the controller would report when it decides about a workload. */
+export function lintWorkload(
+  workload: Workload,
+  context: Context,
+  at: Instant,
+  locators?: ReadonlyMap<string, Locator>,
+): LintProblem[] {
+  return decide(workload, context, at).problems.map((problem) =>
+    located(problem, locators?.get(titleOf(problem.holder))),
+  );
+}
+
+function located(problem: Problem, locator: Locator | undefined): LintProblem {
+  return { ...problem, position: locator?.positionOf(annotationPath(problem.key)) };
+}
+
+/** Each once, by file and line, and then by message. */
+export function inOrder(problems: readonly LintProblem[]): LintProblem[] {
+  const keyOf = ({ position, message }: LintProblem): string =>
+    `${position?.file ?? ''}\0${String(position?.line ?? 0).padStart(10)}\0${message}`;
+  const distinct = new Map(problems.map((problem) => [keyOf(problem), problem]));
+  return [...distinct].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, problem]) => problem);
+}
+
+/** A problem as `-o json` prints it. What does not apply is left out. */
+export function lintItem({ severity, position, holder, key, message }: LintProblem): object {
+  const { kindName: kind, namespace, name } = holder ?? {};
+  return {
+    severity,
+    file: position?.file,
+    line: position?.line,
+    kind,
+    namespace: namespace || undefined,
+    name,
+    key,
+    message,
+  };
+}

@@ -1,0 +1,71 @@
+import { isObject, type JsonObject } from '../kinds/json.ts';
+import type { FieldChange } from '../kinds/strategy.ts';
+import type { Workload } from '../kinds/workload.ts';
+import type { Context } from '../policy/context.ts';
+import { type Decision, decide } from '../policy/decide.ts';
+import { nextChange, type Stretch } from '../policy/forecast.ts';
+import type { Finding } from '../policy/scope.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { formatInstant } from '../schedule/values.ts';
+
+/** What the controller would decide about one workload. */
+export interface PlanEntry {
+  readonly workload: Workload;
+  readonly decision: Decision;
+  readonly next: Stretch | undefined;
+}
+
+/** An entry as `-o json` prints it. These names are a contract. */
+export interface PlanItem {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly wanted: Decision['wanted'];
+  readonly action: Decision['action'];
+  readonly reason: string;
+  readonly nextChange: string | null;
+  readonly problems: readonly Finding[];
+}
+
+const compare = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/**
+ * Entries by namespace, kind and name. A kind that is not included was read only for its bearing on others, so it is
+ * left out unless it is asleep.
+ */
+export function planEntries(workloads: readonly Workload[], context: Context, at: Instant): PlanEntry[] {
+  return workloads
+    .toSorted((a, b) => compare(a.namespace, b.namespace) || compare(a.kindName, b.kindName) || compare(a.name, b.name))
+    .flatMap((workload) => {
+      const decision = decide(workload, context, at);
+      const matters =
+        context.policy.reach.includesKind(workload) || decision.step !== 'scope' || decision.saved.type === 'asleep';
+      return matters ? [{ workload, decision, next: nextChange(workload, context, at) }] : [];
+    });
+}
+
+export function planItem({ workload, decision, next }: PlanEntry): PlanItem {
+  return {
+    kind: workload.kindName,
+    namespace: workload.namespace,
+    name: workload.name,
+    wanted: decision.wanted,
+    action: decision.action,
+    reason: decision.reason,
+    nextChange: next ? formatInstant(next.from) : null,
+    problems: decision.problems.map(({ severity, key, message }) => ({ severity, key, message })),
+  };
+}
+
+/** The size in a word or three, with what the action makes of it: `3 → 0`, `active → paused at 1`. */
+export function describeSize({ workload: { kind, view }, decision: { action, transition } }: PlanEntry): string {
+  const before = kind.strategy.describe(view);
+  if (action === 'none' || !transition) return before;
+  return `${before} → ${kind.strategy.describe(transition.fields.reduce(withChange, view))}`;
+}
+
+function withChange(object: JsonObject, { path: [key = '', ...rest], value }: FieldChange): JsonObject {
+  const { [key]: old, ...others } = object;
+  const changed = rest.length === 0 ? value : withChange(isObject(old) ? old : {}, { path: rest, value });
+  return changed === undefined ? others : { ...others, [key]: changed };
+}
