@@ -16,6 +16,7 @@ import { reloadConfig } from './run/config-reload.ts';
 import { runForever } from './run/forever.ts';
 import { leadership as elect } from './run/leadership.ts';
 import { runOnce } from './run/once.ts';
+import { orderWrites } from './run/ordering.ts';
 import type { Runtime } from './run/runtime.ts';
 
 async function readConfig({ configFile, settings, log }: RunOptions): Promise<Config> {
@@ -73,6 +74,7 @@ export async function run(options: RunOptions): Promise<number> {
   let runtime: Runtime | undefined;
   try {
     runtime = await assemble(options, config, client, end, (work) => deferred.push(work));
+    orderWrites(runtime);
     if (options.configFile !== undefined && !options.once) await reloadConfig(runtime, options.configFile);
     return await (options.once ? runOnce(runtime) : runForever(runtime));
   } finally {

@@ -5,7 +5,9 @@ import { Discovery } from '../kube/discovery.ts';
 import type { KubeError } from '../kube/errors.ts';
 import type { KubeObject, ObjectRef, Resource } from '../kube/object.ts';
 import type { Policy } from '../policy/policy.ts';
+import { needsEssentials } from '../policy/scopes.ts';
 import { PODS } from './availability.ts';
+import { EssentialFeeds } from './essential-feeds.ts';
 import { Feed, type FeedEnvironment } from './feed.ts';
 import { InputMonitor, type InputTraits, type Notice } from './input-monitor.ts';
 import { Inventory, keyOf } from './inventory.ts';
@@ -38,6 +40,7 @@ export class ClusterSource {
   readonly #scope: readonly string[];
   readonly #kinds = new Map<Kind, Feed[]>();
   readonly #pods: Feed[];
+  #essentials: EssentialFeeds | undefined;
   #policy: Policy;
   #following = false;
 
@@ -52,12 +55,17 @@ export class ClusterSource {
     this.#namespaces = new NamespaceFeeds(this.environment, this.inventory, this.#monitor, named);
     this.#pods = policy.podForceUptime ? this.#scope.map((namespace) => this.#podFeed(namespace)) : [];
     for (const [kind, traits] of observedKinds(policy)) this.#observe(kind, traits);
+    this.#observeEssentials();
   }
 
   /** Lists everything once, for a command that does not follow changes. Throws if the cluster cannot be reached. */
   async load(): Promise<void> {
     await this.probe();
-    await Promise.all([this.#namespaces.load(), ...this.#objectFeeds().map((feed) => feed.load())]);
+    await Promise.all([
+      this.#namespaces.load(),
+      this.#essentials?.load(),
+      ...this.#objectFeeds().map((feed) => feed.load()),
+    ]);
     await this.#namespaces.loadStragglers();
     this.#monitor.giveUp();
   }
@@ -74,12 +82,13 @@ export class ClusterSource {
       if (!this.#namespaces.feeds[0]?.state) await this.#namespaces.load();
       if (this.#following) this.#namespaces.start();
     };
-    await Promise.all([followNamespaces(), ...this.#objectFeeds().map(follow)]);
+    await Promise.all([followNamespaces(), this.#essentials?.start(), ...this.#objectFeeds().map(follow)]);
   }
 
   stop(): void {
     this.#following = false;
     this.#namespaces.stop();
+    this.#essentials?.stop();
     for (const feed of this.#objectFeeds()) feed.stop();
   }
 
@@ -87,6 +96,7 @@ export class ClusterSource {
   setPolicy(policy: Policy): void {
     this.#policy = policy;
     this.inventory.kinds = policy.kinds;
+    this.#observeEssentials();
     for (const [kind, traits] of observedKinds(policy)) {
       if (this.#kinds.has(kind)) continue;
       const replaced = [...this.#kinds.keys()].find((old) => qualifiedName(old) === qualifiedName(kind));
@@ -125,7 +135,7 @@ export class ClusterSource {
   }
 
   #feeds(): Feed[] {
-    return [...this.#namespaces.feeds, ...this.#objectFeeds()];
+    return [...this.#namespaces.feeds, ...(this.#essentials?.feeds ?? []), ...this.#objectFeeds()];
   }
 
   #observe(kind: Kind, traits: InputTraits): Feed[] {
@@ -144,6 +154,13 @@ export class ClusterSource {
     );
     this.#kinds.set(kind, feeds);
     return feeds;
+  }
+
+  #observeEssentials(): void {
+    if (this.#essentials || !needsEssentials(this.#policy)) return;
+    const named = this.#scope.filter((namespace) => namespace !== '');
+    this.#essentials = new EssentialFeeds(this.environment, this.inventory, this.#monitor, named);
+    if (this.#following) void this.#essentials.start();
   }
 
   #abandon(kind: Kind): void {

@@ -4,6 +4,7 @@ import { readSavedState } from '../kinds/saved-state.ts';
 import { annotationsOf, labelsOf, projectMetadata, type Workload } from '../kinds/workload.ts';
 import type { Namespace, Surroundings } from '../policy/context.ts';
 import { Availability } from './availability.ts';
+import { Essentials } from './essentials.ts';
 
 /** Such as `deployments.apps/shop/api`. */
 export type Key = string;
@@ -22,6 +23,7 @@ function looksTheSame(a: Workload, b: Workload): boolean {
     a.progress === b.progress &&
     a.deleting === b.deleting &&
     a.applied === b.applied &&
+    a.podLabels === b.podLabels &&
     a.cpu === b.cpu &&
     a.memory === b.memory &&
     sameJson(a.view, b.view) &&
@@ -46,6 +48,7 @@ export class Inventory implements Surroundings {
   /** The kinds that references resolve to. */
   kinds: readonly Kind[];
   readonly availability = new Availability(() => this.#notify(this.keys(), false));
+  readonly essentials = new Essentials((namespace) => this.#notify(this.#byNamespace.get(namespace) ?? [], false));
   readonly #workloads = new Map<Key, Workload>();
   readonly #byNamespace = new Map<string, Set<Key>>();
   readonly #byTarget = new Map<Key, Set<Key>>();
@@ -110,8 +113,8 @@ export class Inventory implements Surroundings {
     return this.#forcingPods.values().next().value;
   }
 
-  essential(): string | undefined {
-    return undefined;
+  essential(workload: Workload): string | undefined {
+    return this.essentials.why(workload);
   }
 
   unreadable(workload: Workload): string | undefined {

@@ -32,6 +32,8 @@ export interface Workload {
   readonly target: Reference | undefined;
   readonly applied: Applied;
   readonly progress: Progress;
+  /** The labels of its pods, as one string to save memory. Read it with `hasPodLabels`. */
+  readonly podLabels: string;
   /** Cores and bytes that one replica requests. */
   readonly cpu: number;
   readonly memory: number;
@@ -46,6 +48,16 @@ export function annotationsOf({ view }: Pick<Workload, 'view'>): TextMap {
 
 export function labelsOf({ view }: Pick<Workload, 'view'>): TextMap {
   return ((view.metadata as JsonObject).labels as TextMap | undefined) ?? NO_TEXTS;
+}
+
+function labelList(labels: Json | undefined): string[] {
+  return isObject(labels) ? Object.entries(labels).map(([key, value]) => `${key}=${JSON.stringify(value)},`) : [];
+}
+
+/** Whether a Service's selector picks its pods. An empty one picks none. */
+export function hasPodLabels({ podLabels }: Workload, selector: JsonObject): boolean {
+  const wanted = labelList(selector);
+  return wanted.length > 0 && wanted.every((label) => `,${podLabels}`.includes(`,${label}`));
 }
 
 /** Such as `Deployment shop/api`. */
@@ -115,6 +127,7 @@ export function project(kind: Kind, object: unknown, options: ProjectionOptions 
     target: (kind.scaler?.target ?? kind.borrows)?.(object),
     applied: appliedState(object, kind.strategy.paths),
     progress: kind.progress?.(object) ?? 'settled',
+    podLabels: labelList(valueAt(object, ['spec', 'template', 'metadata', 'labels'])).join(''),
     cpu: kind.requestsAt ? podRequest(object, kind.requestsAt, 'cpu') : 0,
     memory: kind.requestsAt ? podRequest(object, kind.requestsAt, 'memory') : 0,
   };

@@ -6,11 +6,11 @@ import { saveState, sleepTransition, type Transition, wakeTransition } from '../
 import type { Workload } from '../kinds/workload.ts';
 import type { Instant } from '../schedule/timeline.ts';
 import type { Context } from './context.ts';
-import type { Family } from './family.ts';
+import { type Family, familyOf } from './family.ts';
 import { graceObstacle, type Obstacle, obstacleTo, stateObstacle } from './obstacles.ts';
 import type { Policy } from './policy.ts';
 import { type Problem, problemOn, settingProblems } from './problems.ts';
-import { nearestSetting, type Scopes } from './scopes.ts';
+import { nearestSetting, type Scopes, scopesOf } from './scopes.ts';
 import { SETTING_KEYS } from './settings.ts';
 import { type Situation, situationOf } from './situation.ts';
 import type { TimedVerdict } from './wanted.ts';
@@ -54,6 +54,11 @@ function nightSizeOf({ chain, family }: Scopes): NightSize | undefined {
 function orderOf({ chain, family }: Scopes, { dialect }: Policy): number {
   const parsed = nearestSetting(chain, 'wake-order')?.parsed;
   return parsed?.ok ? parsed.value : ((dialect.defaultWaves ? family.self.kind.wakeOrder : undefined) ?? 0);
+}
+
+/** A decision's `order`, without the rest of the decision. */
+export function waveOf(workload: Workload, context: Context): number {
+  return orderOf(scopesOf(familyOf(workload, context), context), context.policy);
 }
 
 function occasionOf({ self, target }: Family, verdict: TimedVerdict, policy: Policy, at: Instant): Occasion {

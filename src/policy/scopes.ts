@@ -1,7 +1,7 @@
 import { annotationsOf, labelsOf, type Workload } from '../kinds/workload.ts';
 import type { Context } from './context.ts';
 import type { Family } from './family.ts';
-import { globalName } from './policy.ts';
+import { globalName, type Policy } from './policy.ts';
 import { hasSchedule, SCHEDULE_KEYS, type Scope, type Setting, type Settings } from './scope.ts';
 import { isEmptySelector, selects } from './selector.ts';
 import type { SettingKey } from './settings.ts';
@@ -19,6 +19,12 @@ export interface Scopes {
 
 const SLEEP_KEYS: readonly SettingKey[] = [...SCHEDULE_KEYS, 'holidays', 'force-downtime', 'sleep-until'];
 const EXCLUSION_KEYS: readonly SettingKey[] = ['exclude', 'exclude-until'];
+
+/** Whether a rule, flag or variable can put to sleep what waking depends on, unless that is known and spared. */
+export function needsEssentials({ dialect, rules, defaults }: Policy): boolean {
+  const scopes = [...rules.map(({ scope }) => scope), ...defaults];
+  return dialect.sparesEssentials && scopes.some(({ settings }) => SLEEP_KEYS.some((key) => key in settings));
+}
 
 function without(settings: Settings, keys: readonly SettingKey[]): Settings {
   return Object.fromEntries(Object.entries(settings).filter(([key]) => !keys.includes(key as SettingKey)));
@@ -49,7 +55,7 @@ export function scopesOf(family: Family, context: Context): Scopes {
       [target, scaler].some((member) => member && selects(rule.workloadSelector, labelsOf(member))),
   );
 
-  const essential = policy.dialect.sparesEssentials ? surroundings.essential(target ?? self) : undefined;
+  const essential = needsEssentials(policy) ? surroundings.essential(target ?? self) : undefined;
   const { nodeGroup } = self.kind;
   let spared: string | undefined;
   const unless = (tooBroad: boolean, settings: Settings): Settings => {
