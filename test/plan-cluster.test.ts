@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from 'vitest';
 import { runCli } from './support/cli.ts';
-import { deployment, namespace } from './support/objects.ts';
+import { deployment, manifest, namespace } from './support/objects.ts';
 import { useCluster } from './support/use-cluster.ts';
 
-const cluster = useCluster({ users: ['nobody'] });
+const cluster = useCluster();
 
 beforeAll(async () => {
   await cluster.create(namespace('shop', { annotations: { 'downscaler/downtime': 'always' } }));
@@ -37,6 +37,7 @@ test('a namespace that does not exist is named', async () => {
 });
 
 test('a missing permission is one line that gives the rule', async () => {
-  const { code, stderr } = await runCli(['plan', '-A'], cluster.credentialsOf('nobody'));
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: nobody may not list deployments.*verbs.*\n$/)]);
+  await cluster.create(manifest('v1', 'ServiceAccount', 'default/nobody'));
+  const { code, stderr } = await runCli(['plan', '-A'], await cluster.tokenFor('default', 'nobody'));
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: .*nobody may not list deployments.*verbs.*\n$/)]);
 });
