@@ -11,19 +11,18 @@ const pathOf = (index: number): string => `/apis/apps/v1/namespaces/${idOf(index
 /** The Deployments under test. They are loaded once, and every scenario but the last leaves them awake. */
 export class Fleet {
   size = 0;
+  /** Of one Deployment as created. Writes add to it. */
+  bytesEach = 0;
 
   constructor(readonly cluster: Cluster) {}
 
   async growTo(size: number): Promise<void> {
     while (this.size < size) {
       const next = Math.min(size, this.size + LOAD_BATCH);
-      await this.cluster.createAll(fleetManifests(this.size, next));
+      const created = await this.cluster.createAll(fleetManifests(this.size, next));
+      this.bytesEach = JSON.stringify(created.at(-1)).length;
       this.size = next;
     }
-  }
-
-  async bytesPerDeployment(): Promise<number> {
-    return JSON.stringify(await this.cluster.get(pathOf(0))).length;
   }
 
   /** Rewrites each namespace's schedule so that it calls for `state`, except during `extraSpan`. */

@@ -75,8 +75,6 @@ console.log(
 );
 if (loaded) {
   const { gitVersion } = await loaded.cluster.get('/version');
-  console.log(
-    `Kubernetes ${gitVersion} on the same machine, with Deployments of ${figure(await loaded.bytesPerDeployment())} bytes.`,
-  );
+  console.log(`Kubernetes ${gitVersion} on the same machine, with Deployments of ${figure(loaded.bytesEach)} bytes.`);
   await loaded.cluster.stop();
 }
