@@ -7,7 +7,7 @@ const UNUSUAL_CHARACTER = /[^\n -~\u00A1-\u2027\u202A-\uD7FF]/;
 const DOCUMENT_START = /---(?: +(?:#.*)?)?\n/y;
 const KEY = /[\w/][\w./:-]{0,500}:(?=[ \n])/y;
 const DASH = /-[ \n]/y;
-const PLAIN = /(?:[\w./$]|--)(?:[^\n :]|:(?![ \n])| (?![ \n#])){0,2000}(?=\n)/y;
+const PLAIN = /(?:[\w./$]|--)[^\n :]*(?:(?::(?![ \n])| (?![ \n#]))[^\n :]*){0,500}(?=\n)/y;
 const QUOTED = /(?:"[^\n"\\]*"|'[^\n']*')(?=\n)/y;
 const [SPACE, NEWLINE, HASH] = [0x20, 0x0a, 0x23];
 /** The column at the end of the text, which closes every block. */
@@ -60,8 +60,8 @@ class BlockReader {
     const map: Record<string, unknown> = {};
     while (this.#column === column) {
       const end = this.#endOf(KEY);
-      const key = end < 0 ? undefined : String(scalar(this.#text.slice(this.#at, end - 1)));
-      if (key === undefined || key === '__proto__') throw GIVE_UP;
+      if (end < 0) throw GIVE_UP;
+      const key = keyOf(this.#text.slice(this.#at, end - 1));
       map[key] = this.#value(end, depth, 'map');
     }
     if (this.#column > column) throw GIVE_UP;
@@ -142,6 +142,20 @@ class BlockReader {
     pattern.lastIndex = this.#at;
     return pattern.test(this.#text) ? pattern.lastIndex : -1;
   }
+}
+
+/** Manifests repeat a few hundred keys, and the engine is quicker with a property name that it has seen before. */
+const knownKeys = new Map<string, string>();
+const MOST_KNOWN_KEYS = 2000;
+
+function keyOf(plain: string): string {
+  const known = knownKeys.get(plain);
+  if (known !== undefined) return known;
+  if (plain === '__proto__') throw GIVE_UP;
+  const key = String(scalar(plain));
+  // A copy, since a slice would keep the whole file in memory.
+  if (knownKeys.size < MOST_KNOWN_KEYS) knownKeys.set(structuredClone(plain), structuredClone(key));
+  return key;
 }
 
 function scalar(plain: string): unknown {

@@ -77,7 +77,8 @@ export async function loadManifests(
       remember(holder, locator);
     } else if (kind) {
       const { deploymentTimeAnnotation } = policy.settings;
-      addWorkload({ ...project(kind, object, { kindName, deploymentTimeAnnotation }), namespace, name }, locator);
+      const workload = project(kind, object, { kindName, deploymentTimeAnnotation });
+      addWorkload(Object.assign(workload, { namespace, name }), locator);
     } else if (group === '' && kindName === 'Pod') {
       if (!ENDED_PHASES.includes(textAt(object, ['status', 'phase']))) inventory.putPod(namespace, name, object);
     } else if (group === '' && policy.kinds.some((known) => known.name === kindName)) {

@@ -168,7 +168,12 @@ export function decide(workload: Workload, context: Context, at: Instant, option
 
   const graceEnd = heldBack?.until;
   return {
-    ...verdict,
+    // Spelt out, because spreading the verdict into this literal took a third of a decision's time.
+    wanted: verdict.wanted,
+    step: verdict.step,
+    setting: verdict.setting,
+    until: verdict.until,
+    since: verdict.since,
     reason: heldBack ? `${verdict.reason}; ${heldBack.why}` : verdict.reason,
     recheckAt: graceEnd === undefined ? verdict.recheckAt : Math.min(graceEnd, verdict.recheckAt ?? graceEnd),
     action,
