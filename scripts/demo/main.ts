@@ -58,7 +58,8 @@ async function demo(keep: boolean): Promise<void> {
 
   if (keep) {
     heading('Still running, with the real schedules back in place. Ctrl-C ends it. In another terminal:');
-    console.log(`export KUBECONFIG=${cluster.kubeconfig}\n${kubectl} get deployments -A\n${CLI} status -A\n`);
+    const plan = [CLI, 'plan', '-A', ...SETTINGS].join(' ');
+    console.log(`export KUBECONFIG=${cluster.kubeconfig}\n${kubectl} get deployments -A\n${plan}\n`);
     return;
   }
   clearInterval(kubelet);
