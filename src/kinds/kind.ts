@@ -36,6 +36,8 @@ export interface Kind {
   readonly progress?: (object: unknown) => Progress;
   /** Its wave when it has no `wake-order`. */
   readonly wakeOrder?: number | undefined;
+  /** Why the object, as it stands, is not put to sleep. */
+  readonly hold?: (object: unknown) => string | undefined;
   readonly nodeGroup?: true;
   readonly clusterScoped?: true;
   /** Defined in the config file, so the API server is asked to refuse unknown fields. */

@@ -4,6 +4,7 @@ import { groupOf, type Kind, type Reference } from './kind.ts';
 import { type Applied, appliedState } from './managed-fields.ts';
 import type { Progress } from './progress.ts';
 import { podRequest } from './quantity.ts';
+import type { TopologyEntry } from './topology.ts';
 
 export type TextMap = Readonly<Record<string, string>>;
 
@@ -24,13 +25,15 @@ export interface Workload {
   readonly resourceVersion: string;
   readonly created: number | undefined;
   readonly deleting: boolean;
-  /** A sparse copy of the object: all labels, the annotations that matter and the kind's fields. */
+  /** A sparse copy of the object: all labels, the annotations that matter, the kind's fields and its `hold`. */
   readonly view: JsonObject;
   /** Its controller, or else its first owner. */
   readonly owner: Owner | undefined;
   /** The object whose count it decides. */
   readonly target: Reference | undefined;
   readonly applied: Applied;
+  /** Set for a node group some of whose fields are written to its Cluster. */
+  readonly entry?: TopologyEntry | undefined;
   readonly progress: Progress;
   /** The labels of its pods, as one string to save memory. Read it with `hasPodLabels`. */
   readonly podLabels: string;
@@ -112,6 +115,7 @@ export function project(kind: Kind, object: unknown, options: ProjectionOptions 
   for (const path of kind.strategy.paths) copyField(object, view, path);
   for (const path of kind.reads ?? []) copyField(object, view, path);
   if (RELEASING in annotationsOf({ view })) copyField(object, view, ['metadata', 'managedFields']);
+  if (kind.hold) view.hold = kind.hold(object);
   const created = Date.parse(textAt(metadata, ['creationTimestamp']) ?? '');
   return {
     kind,

@@ -107,6 +107,7 @@ export function graceObstacle(scopes: Scopes, context: Context, at: Instant): Ob
 
 export function stateObstacle(workload: Workload): Obstacle | undefined {
   if (workload.deleting) return { why: 'being deleted' };
+  if (typeof workload.view.hold === 'string') return { why: workload.view.hold };
   return workload.progress === 'finished' ? { why: 'finished' } : undefined;
 }
 

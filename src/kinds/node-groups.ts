@@ -1,0 +1,30 @@
+import { CLUSTER_API, groupHold, REPLICAS } from './cluster-api.ts';
+import type { Kind } from './kind.ts';
+import { podProgress } from './progress.ts';
+import { machineCountStrategy } from './strategies/machine-count.ts';
+import { isStaticPool, nodePoolStrategy } from './strategies/node-pool.ts';
+
+const machines = {
+  group: CLUSTER_API,
+  nodeGroup: true,
+  strategy: machineCountStrategy,
+  hold: groupHold,
+  progress: podProgress(REPLICAS, 'readyReplicas', 'replicas'),
+} as const;
+
+const staticPoolProgress = podProgress(REPLICAS, 'nodes', 'nodes');
+
+export const NODE_GROUP_KINDS: readonly Kind[] = [
+  { plural: 'machinedeployments', name: 'MachineDeployment', shortNames: ['md'], ...machines },
+  { plural: 'machinesets', name: 'MachineSet', shortNames: ['ms'], ...machines },
+  { plural: 'machinepools', name: 'MachinePool', shortNames: ['mp'], ...machines },
+  {
+    plural: 'nodepools',
+    group: 'karpenter.sh',
+    name: 'NodePool',
+    nodeGroup: true,
+    clusterScoped: true,
+    strategy: nodePoolStrategy,
+    progress: (pool) => (isStaticPool(pool) ? staticPoolProgress(pool) : 'settled'),
+  },
+];

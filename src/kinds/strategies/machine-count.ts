@@ -1,0 +1,94 @@
+import { BOUNDS, MAX_SIZE, MIN_SIZE, REMOVALS, REPLICAS } from '../cluster-api.ts';
+import { annotationPath, type Json, type JsonObject, numberAt, pointer, textAt } from '../json.ts';
+import {
+  type FieldChange,
+  type Original,
+  parseCount,
+  percentageRefused,
+  REST,
+  type Sleep,
+  type Strategy,
+  type Wake,
+} from '../strategy.ts';
+import { countStrategy } from './count.ts';
+
+/** What a group's view holds beside the object's own fields. */
+export type GroupContext = {
+  /** Its ClusterClass gives it bounds, which its topology entry can override. */
+  inheritsBounds?: true | undefined;
+  /** How many of its nodes must stay tonight. */
+  keep?: { count: number; why: string } | undefined;
+};
+
+const count = countStrategy({ path: REPLICAS });
+
+const boundOf = (view: JsonObject, key: string): string | undefined => textAt(view, annotationPath(key));
+const fieldOf = (key: string): string => pointer(annotationPath(key));
+const hasBounds = (view: JsonObject): boolean => BOUNDS.some((key) => boundOf(view, key) !== undefined);
+
+/** A bound that still holds our night value keeps what was saved for it. Any other value is its new day value. */
+function boundsToSave(view: JsonObject, prior: Original | undefined): Record<string, Json> {
+  const dayValue = (key: string): Json => {
+    const [present, saved] = [boundOf(view, key), prior?.fields[fieldOf(key)]];
+    return saved !== undefined && present === JSON.stringify(prior?.wrote) ? saved : (present ?? null);
+  };
+  return Object.fromEntries(BOUNDS.map((key) => [fieldOf(key), dayValue(key)]));
+}
+
+function restoredBounds(view: JsonObject, original: Original): FieldChange[] {
+  const day = boundsToSave(view, original);
+  let [min, max] = BOUNDS.map((key) => textAt(day, [fieldOf(key)]));
+  const [minEdited, maxEdited] = BOUNDS.map((key) => boundOf(view, key) !== JSON.stringify(original.wrote));
+  // One bound may have been edited overnight, and a maximum below the minimum stops the autoscaler for every group.
+  if (minEdited !== maxEdited && Number(min ?? 0) > Number(max ?? 0)) {
+    if (minEdited) max = min;
+    else min = max;
+  }
+  return [
+    { path: annotationPath(MIN_SIZE), value: min },
+    { path: annotationPath(MAX_SIZE), value: max },
+  ];
+}
+
+/** Lowers a Cluster API group's count, and pins cluster-autoscaler's bounds to it where the group has any. */
+export const machineCountStrategy: Strategy = {
+  ...count,
+  // Guarding the record of removals keeps a sleep from crossing a `nodes remove`.
+  paths: [REPLICAS, ...[...BOUNDS, REMOVALS].map(annotationPath)],
+
+  describe(view): string {
+    const [min = '0', max = '0'] = BOUNDS.map((key) => boundOf(view, key));
+    return hasBounds(view) ? `${count.describe(view)} of ${min}-${max}` : count.describe(view);
+  },
+
+  sleep(subject, request): Sleep {
+    const { view } = subject;
+    const { prior } = request;
+    if (typeof request.night !== 'number') return percentageRefused(request.night);
+    const { inheritsBounds, keep } = (view.context ?? {}) as GroupContext;
+    const night = Math.max(request.night, keep?.count ?? 0);
+    const counted = count.sleep(subject, { ...request, night });
+    const current = numberAt(view, REPLICAS);
+    if (counted.type === 'blocked' || current === undefined) return counted;
+
+    const wrote = Math.min(current, night);
+    const bounded = inheritsBounds === true || hasBounds(view);
+    const loose = bounded ? BOUNDS.filter((key) => parseCount(boundOf(view, key) ?? '') !== wrote) : [];
+    if (counted.type === 'rest' && loose.length === 0) {
+      return keep && night > request.night ? { type: 'rest', why: keep.why } : prior ? REST : counted;
+    }
+    const { changes, original } =
+      counted.type === 'change' ? counted : { changes: [], original: prior ?? { marker: String(current) } };
+    return {
+      type: 'change',
+      changes: [...changes, ...loose.map((key) => ({ path: annotationPath(key), value: String(wrote) }))],
+      original: { marker: original.marker, wrote, fields: bounded ? boundsToSave(view, prior) : {} },
+    };
+  },
+
+  wake(subject, original, style): Wake {
+    const counted = count.wake(subject, original, style);
+    if ('invalid' in counted || !(fieldOf(MIN_SIZE) in original.fields)) return counted;
+    return [...counted, ...restoredBounds(subject.view, original)];
+  },
+};
