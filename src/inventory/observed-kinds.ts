@@ -2,7 +2,7 @@ import type { Kind } from '../kinds/kind.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { InputTraits } from './input-monitor.ts';
 
-const USUAL_TARGETS = ['deployments', 'statefulsets', 'rollouts'];
+export const USUAL_TARGETS = ['deployments', 'statefulsets', 'rollouts'];
 
 /** The included kinds, and those that have a say in their decisions. */
 export function observedKinds({ kinds, included }: Policy): Map<Kind, InputTraits> {

@@ -1,0 +1,19 @@
+{{- $metricsPort := include "kube-ebb.metricsPort" . -}}
+{{- /* What RBAC and the ports depend on goes after the user's flags, and so wins. */ -}}
+{{- $switches := list -}}
+{{- if $metricsPort }}{{ $switches = append $switches "--metrics" }}{{ end -}}
+{{- if include "kube-ebb.elects" . }}{{ $switches = append $switches "--leader-election" }}{{ end -}}
+{{- $arguments := print
+  (include "kube-ebb.words" (list "run" "--publish-settings"))
+  (include "kube-ebb.givenArguments" .)
+  (include "kube-ebb.words" $switches)
+  (include "kube-ebb.settingsArguments" .)
+-}}
+{{- include "kube-ebb.workload" (dict
+  "root" .
+  "component" "controller"
+  "values" .Values
+  "serviceAccount" (include "kube-ebb.serviceAccountName" .)
+  "arguments" $arguments
+  "ports" (dict "health" (include "kube-ebb.healthPort" .) "metrics" $metricsPort)
+) }}

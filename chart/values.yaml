@@ -1,0 +1,156 @@
+# The values files of py-kube-downscaler and GoKubeDownscaler work too: see docs/installing.md.
+
+# No image is published. Build the Dockerfile, push it, and name it here.
+image:
+  repository: kube-ebb
+  # Empty means the chart's appVersion.
+  tag: ""
+  # Such as sha256:…, which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Above 1 adds leader election, a disruption budget, and spreading over nodes and zones.
+replicaCount: 1
+
+# native, py or go: whose rules apply where the predecessors disagree.
+# Empty is native, except that a name which an exclusion matches only in part is left alone.
+dialect: ""
+
+# The kinds that may sleep, which the RBAC rules follow. Empty means deployments.
+includedResources: []
+
+# Patterns of namespaces to leave alone.
+excludedNamespaces: [kube-system, kube-downscaler, py-kube-downscaler]
+
+# Work only in these namespaces, with a Role in each and nothing cluster-wide.
+constrainedNamespaces: []
+
+# Flags, such as --default-uptime=Mon-Fri 07:00-20:00 Europe/Berlin.
+arguments: []
+# Flags for the controller alone, such as --enable-events.
+extraArguments: []
+
+# The config file (custom kinds, named schedules, rules, calendars), as a map or as text. It reloads with no restart.
+config: {}
+# Files beside it, by name, for calendars: --set-file 'configFiles.berlin\.ics=berlin.ics'.
+configFiles: {}
+
+# The ConfigMap that holds the environment.
+configMap:
+  # Empty means the release's full name.
+  name: ""
+  # Variables, as a map or as lines of NAME: value. Both are run through Helm's tpl.
+  extraConfig: ""
+# Restart the pods when those variables change.
+forceRestartOnConfigChange: true
+extraEnv: []
+
+nameOverride: ""
+fullnameOverride: ""
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+rbac:
+  create: true
+  # Added to the ClusterRole, or to each Role.
+  extraRules: []
+
+# The classes that sleeping Ingresses and Gateways point at. No controller serves them.
+deployExtraResources:
+  ingressClass: false
+  gatewayClass: false
+
+metrics:
+  enabled: false
+
+# For the Prometheus operator. Turns metrics on.
+podMonitor:
+  enabled: false
+  # Empty means the release's.
+  namespace: ""
+  interval: 1m
+  scrapeTimeout: 10s
+  additionalLabels: {}
+  relabelings: []
+  metricRelabelings: []
+
+# Alert rules for the Prometheus operator. Turns metrics on.
+prometheusRule:
+  enabled: false
+  namespace: ""
+  additionalLabels: {}
+  # Added to each alert, for routing.
+  alertLabels: {}
+  # Matchers that pick this release's series, such as job="kube-ebb". Empty means the PodMonitor's job, or else all.
+  selector: ""
+
+# A ConfigMap for Grafana's dashboard sidecar.
+grafanaDashboard:
+  enabled: false
+  namespace: ""
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+
+healthProbes:
+  startupProbe:
+    enabled: true
+    periodSeconds: 2
+    timeoutSeconds: 2
+    failureThreshold: 60
+  livenessProbe:
+    enabled: true
+    periodSeconds: 10
+    timeoutSeconds: 5
+    failureThreshold: 3
+  readinessProbe:
+    enabled: true
+    periodSeconds: 5
+    timeoutSeconds: 5
+    failureThreshold: 3
+
+# There is no CPU limit, because throttling would delay the morning's burst of writes and Lease renewals.
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities:
+    drop: [ALL]
+
+# Applies with more than one replica.
+podDisruptionBudget:
+  enabled: true
+# Empty means, with more than one replica, different nodes and zones where possible.
+topologySpreadConstraints: []
+
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+revisionHistoryLimit: 10
+extraVolumes: []
+extraVolumeMounts: []
+
+webhookController: {}
+
+annotationsCompliance: {}
+
+ui: {}
