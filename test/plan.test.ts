@@ -92,6 +92,22 @@ describe('plan -f', () => {
     expect([code, stderr]).toEqual([0, expect.stringContaining('nothing is in scope: found no deployments')]);
   });
 
+  test('warns of what the API server would refuse, and of an object that is defined twice', async () => {
+    const input = yaml(
+      namespace('Shop'),
+      deployment('shop/api', { replicas: '3' }),
+      deployment('shop/api'),
+      manifest('v1', 'Deployment', 'shop/web'),
+    );
+    const { stderr } = await runCli(['plan', '-f', '-'], { input });
+    expect(stderr.trimEnd().split('\n')).toEqual([
+      expect.stringMatching(/^warning: <stdin>:4: Namespace Shop: .*lower-case/),
+      expect.stringContaining('spec.replicas: must be a number'),
+      expect.stringContaining('shop/web: apiVersion: names no group'),
+      expect.stringContaining('shop/api replaces the one at <stdin>:6'),
+    ]);
+  });
+
   test("shows users' text as text", async () => {
     const input = yaml(deployment('a/b\u001b[2J', { annotations: { 'downscaler/up\u001b[2J': 'x' } }));
     const { stdout, stderr } = await runCli(['plan', '-f', '-'], { input });

@@ -65,6 +65,7 @@ async function check(invocation: LintInvocation, at: Instant): Promise<Result> {
       ...(files?.errors ?? []).map(
         ({ position, reason }): LintProblem => ({ severity: 'error', position, message: reason }),
       ),
+      ...(files?.warnings ?? []).map((warning): LintProblem => ({ severity: 'warning', ...warning })),
       ...inManifests.flat(),
       ...namespaces.flatMap((namespace) => lintNamespace(namespace, context.policy)),
       ...workloads.flatMap((workload) => lintWorkload(workload, context, at, files?.locators)),

@@ -27,13 +27,9 @@ export async function plan(invocation: InvocationOf<typeof planCommand>): Promis
   if (unreadable) throw unreadable;
 
   const entries = planEntries(seen.workloads, seen.context, at);
-  const warnings = [
-    seen.configWarnings.map(formatProblem),
-    seen.context.policy.warnings,
-    seen.files?.warnings ?? [],
-    seen.scopeWarnings,
-  ];
-  for (const warning of warnings.flat()) log.warn(warning);
+  const { configWarnings, files, context, scopeWarnings } = seen;
+  const placed = [...configWarnings, ...(files?.warnings ?? []), ...(files?.replacements ?? [])].map(formatProblem);
+  for (const warning of [...placed, ...context.policy.warnings, ...scopeWarnings]) log.warn(warning);
   if (flags.output === 'json' || flags.output === 'yaml') {
     process.stdout.write(await renderData({ at: formatInstant(at), items: entries.map(planItem) }, flags.output));
   } else if (entries.length > 0) {

@@ -11,7 +11,7 @@ export interface ConfigProblem {
 /** Records a problem with the value at a path of the config file. */
 export type Report = (severity: ConfigProblem['severity'], path: DocumentPath, message: string) => void;
 
-export function formatProblem({ position, message }: ConfigProblem): string {
+export function formatProblem({ position, message }: Omit<ConfigProblem, 'severity'>): string {
   return `${formatPosition(position)}: ${message}`;
 }
 

@@ -59,6 +59,11 @@ calendars:
   expect(config.calendars).toEqual({ no: { zone: 'Europe/Oslo', dates: ['2026-04-02', '05-17'] } });
 });
 
+test('a price may be quoted', async () => {
+  const { prices } = await load('prices: {currency: EUR, coreHour: "0.03", gibHour: 1}');
+  expect(prices).toEqual({ currency: 'EUR', coreHour: 0.03, gibHour: 1 });
+});
+
 test('anchors share settings between rules', async () => {
   const { rules } = await load('rules:\n- settings: &a {wake-order: 1}\n- settings: {<<: *a, uptime: always}');
   expect(rules[1].settings).toEqual({ 'wake-order': '1', uptime: 'always' });

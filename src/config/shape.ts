@@ -26,6 +26,8 @@ export function checkShape({ value, locator }: Document, report: Report): Config
     if (isObject(node)) {
       return Object.fromEntries(Object.entries(node).map(([key, item]) => [key, asTyped(item, [...path, key])]));
     }
+    // A chart's `quote` makes text of a price.
+    if (path[0] === 'prices' && typeof node === 'string' && /^\d+(\.\d+)?$/.test(node)) return Number(node);
     const isText = TEXT_SECTIONS.has(path[0]) && (typeof node === 'number' || typeof node === 'boolean');
     return isText ? (locator.writtenAs(path) ?? node) : node;
   };

@@ -74,6 +74,8 @@ describe('refusals', () => {
   test.each([
     ['bad indentation', 'a: 1\n---\na:\n  b: 1\n c: 2', /^f.yaml:5: not valid YAML/],
     ['a tab', 'a:\n\tb: 1\n\tc: 2', /^f.yaml:2: .*tab/],
+    ['a Markdown fence', '```yaml\na: 1\n```', /^f.yaml:1: .*remove the ```/],
+    ['a no-break space', 'a:\u00A01\nb: 2', /no-break spaces/],
     ['broken JSON', '{\n "a": 1\n "b": 2\n}', /^f.yaml:3: /],
     ['a Helm template', 'a: 1\nname: {{ .Release.Name }}', /^f.yaml:2: .*helm template/],
     ['an unknown alias', 'a: 1\n---\nb: *a', /^f.yaml:3: .*alias/],

@@ -76,7 +76,7 @@ function parsePart(part: Part, { strict = false }: ParseOptions): unknown[] {
     // An unrendered `{{ x }}` is a map used as a key, and the parser does not say where that is.
     const template = error.reason.includes('complex keys') ? part.text.indexOf('{{') : -1;
     const offset = template >= 0 ? template : (error.mark?.position ?? 0);
-    throw new DocumentError(part.positionAt(offset), explain(error.reason, lineAround(part.text, offset)));
+    throw new DocumentError(part.positionAt(offset), explain(error.reason, lineAround(part.text, offset), part.text));
   }
 }
 
@@ -109,13 +109,15 @@ function lineAround(text: string, offset: number): string {
 }
 
 /** The line itself is never quoted, because it may hold a credential. */
-function explain(reason: string, line: string): string {
+function explain(reason: string, line: string, text: string): string {
   if (reason.includes('maxDepth')) return TOO_DEEP;
   if (reason.includes('maxTotalMergeKeys')) return TOO_MANY_ALIASED;
   if (reason.includes('null byte')) return 'holds null bytes; save it as UTF-8, or as UTF-16 with a byte-order mark';
   if (line.includes('{{')) return 'this is a template, not YAML; render it first, as with `helm template`';
   if (/^ *\t/.test(line)) return 'not valid YAML: this line is indented with a tab; use spaces';
-  if (/^ *\u00A0/.test(line)) return 'not valid YAML: this line is indented with no-break spaces; use plain spaces';
+  if (line.startsWith('```')) return 'not valid YAML: remove the ``` lines around it';
+  if (/^[ -]*(?:[\w./-]+:)?\u00A0/m.test(text))
+    return 'not valid YAML: there are no-break spaces nearby; use plain ones';
   return `not valid YAML or JSON: ${reason}`;
 }
 

@@ -1,7 +1,7 @@
-import { type DocumentError, formatPosition } from '../documents/error.ts';
+import { type DocumentError, formatPosition, type Position } from '../documents/error.ts';
 import type { Locator } from '../documents/parse.ts';
 import { PREFIX } from '../kinds/annotations.ts';
-import { isObject, type JsonObject, textAt, valueAt } from '../kinds/json.ts';
+import { isObject, type JsonObject, type Path, textAt, valueAt } from '../kinds/json.ts';
 import { groupOf, type Kind, kindOf } from '../kinds/kind.ts';
 import { annotationsOf, project, titleOf, type Workload } from '../kinds/workload.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -18,6 +18,11 @@ export interface ManifestOptions {
   readonly onManifest?: ((manifest: Manifest, holder: Holder, holdsSettings: boolean) => void) | undefined;
 }
 
+export interface ManifestWarning {
+  readonly position: Position;
+  readonly message: string;
+}
+
 export interface ManifestSource {
   /** What a controller would hold if the manifests were applied in order. */
   readonly inventory: Inventory;
@@ -25,10 +30,15 @@ export interface ManifestSource {
   readonly locators: ReadonlyMap<string, Locator>;
   /** Kinds that are not included, though an object of theirs has settings. */
   readonly passedOver: ReadonlySet<Kind>;
-  readonly warnings: readonly string[];
+  /** What the API server would refuse, and so may be planned differently than was meant. */
+  readonly warnings: readonly ManifestWarning[];
+  /** Objects that are defined again. */
+  readonly replacements: readonly ManifestWarning[];
   readonly errors: readonly DocumentError[];
 }
 
+const NAMESPACE_NAME = /^[a-z\d]([a-z\d-]*[a-z\d])?$/;
+const NOT_A_NAMESPACE = "a namespace's name has only lower-case letters, digits and dashes";
 const ENDED_PHASES: readonly unknown[] = ['Succeeded', 'Failed'];
 
 /** Fills an inventory from files, folders and standard input. */
@@ -41,13 +51,15 @@ export async function loadManifests(
   const observed = observedKinds(policy);
   const locators = new Map<string, Locator>();
   const passedOver = new Set<Kind>();
-  const warnings: string[] = [];
-  const placeOf = (locator: Locator): string => formatPosition(locator.positionOf([]));
+  const warnings: ManifestWarning[] = [];
+  const replacements: ManifestWarning[] = [];
 
   const remember = (holder: Holder, locator: Locator): void => {
     const earlier = locators.get(titleOf(holder));
-    if (earlier) warnings.push(`${placeOf(locator)}: ${titleOf(holder)} replaces the one at ${placeOf(earlier)}`);
     locators.set(titleOf(holder), locator);
+    if (!earlier) return;
+    const message = `${titleOf(holder)} replaces the one at ${formatPosition(earlier.positionOf([]))}`;
+    replacements.push({ position: locator.positionOf([]), message });
   };
 
   const addWorkload = (workload: Workload, locator: Locator): void => {
@@ -71,24 +83,32 @@ export async function loadManifests(
     const namespace = isNamespace || kind?.clusterScoped ? '' : written('namespace') || options.namespace;
     const holder: Holder = { kindName, namespace, name };
     options.onManifest?.(manifest, holder, isNamespace || kind !== undefined);
+    const warn = (path: Path, why: string): void => {
+      warnings.push({ position: locator.positionOf(path), message: `${titleOf(holder)}: ${path.join('.')}: ${why}` });
+    };
 
     if (isNamespace) {
+      if (!NAMESPACE_NAME.test(name)) warn(['metadata', 'name'], NOT_A_NAMESPACE);
       inventory.putNamespace(name, asCreated(name, object));
       remember(holder, locator);
     } else if (kind) {
+      if (namespace !== '' && !NAMESPACE_NAME.test(namespace)) warn(['metadata', 'namespace'], NOT_A_NAMESPACE);
+      const [main] = kind.strategy.paths;
+      if (kind.strategy.count && typeof valueAt(object, main) === 'string')
+        warn(main, 'must be a number, without quotes');
       const { deploymentTimeAnnotation } = policy.settings;
       const workload = project(kind, object, { kindName, deploymentTimeAnnotation });
       addWorkload(Object.assign(workload, { namespace, name }), locator);
     } else if (group === '' && kindName === 'Pod') {
       if (!ENDED_PHASES.includes(textAt(object, ['status', 'phase']))) inventory.putPod(namespace, name, object);
     } else if (group === '' && policy.kinds.some((known) => known.name === kindName)) {
-      warnings.push(`${placeOf(locator)}: ${titleOf(holder)} is passed over, since its apiVersion names no group`);
+      warn(['apiVersion'], 'names no group, so the object is passed over');
     }
   });
   for (const name of inventory.occupiedNamespaces()) {
     if (!inventory.namespace(name)) inventory.putNamespace(name, asCreated(name, {}));
   }
-  return { inventory, locators, passedOver, warnings, errors };
+  return { inventory, locators, passedOver, warnings, replacements, errors };
 }
 
 /** The API server labels every Namespace with its name, and rules select by that. */
