@@ -182,7 +182,7 @@ describe('a failure is one line and an exit status', () => {
     [['plan', '--kubeconfig', 'absent'], 1, 'kubeconfig'],
     [['plan', '-f', '-', '--at', 'soon'], 2, '--at'],
     [['plan', '-f', '-', '--default-uptime', 'Mon-Fri 8:00-18:00 Europe/Berln'], 2, 'Europe/Berlin'],
-    [['plan', '-f', '-', '--include-resources', 'deploymnets'], 2, 'deployments'],
+    [['plan', '--include-resources', 'deploymnets'], 2, 'deployments'],
     [['plan', '-f', '-', '--config', 'absent.yaml'], 2, 'absent.yaml: no such file'],
     [['--dry-run', 'false'], 2, '--dry-run=false'],
   ])('%j', async (args, status, words) => {

@@ -8,22 +8,17 @@ import { hasStatus } from '../kube/errors.ts';
 import { qualifiedName } from '../kube/object.ts';
 import { Patcher } from '../kube/patch.ts';
 import { compilePolicy } from '../policy/policy.ts';
-import { type Config, EMPTY_CONFIG } from '../policy/settings.ts';
+import type { Config } from '../policy/settings.ts';
 import { logOutcomes } from '../telemetry/outcome-log.ts';
 import { connect } from './connect.ts';
 import type { RunOptions } from './options/run.ts';
+import { readConfig } from './read-config.ts';
 import { reloadConfig } from './run/config-reload.ts';
 import { runForever } from './run/forever.ts';
 import { leadership as elect } from './run/leadership.ts';
 import { runOnce } from './run/once.ts';
 import { orderWrites } from './run/ordering.ts';
 import type { Runtime } from './run/runtime.ts';
-
-async function readConfig({ configFile, settings, log }: RunOptions): Promise<Config> {
-  if (configFile === undefined) return EMPTY_CONFIG;
-  const { loadConfig } = await import('../config/load.ts');
-  return loadConfig(configFile, Date.now(), { settings, onWarning: (warning) => log.warn(formatProblem(warning)) });
-}
 
 async function assemble(
   options: RunOptions,
@@ -64,7 +59,8 @@ async function assemble(
 
 /** Runs the controller. SIGTERM lets the writes in flight end; a second signal does not wait. */
 export async function run(options: RunOptions): Promise<number> {
-  const config = await readConfig(options);
+  const { config, configWarnings } = await readConfig(options.configFile, options.settings, Date.now());
+  for (const warning of configWarnings) options.log.warn(formatProblem(warning));
   // Bad flags are reported before a bad kubeconfig, unless only the cluster can tell.
   if (config.kinds.length === 0) compilePolicy(options.settings, config);
   const client = await connect(options.connection);

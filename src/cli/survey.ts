@@ -1,9 +1,10 @@
 import type { ConfigProblem } from '../config/error.ts';
 import type { Inventory } from '../inventory/inventory.ts';
+import { withServedKindNames } from '../inventory/kind-names.ts';
 import type { ManifestOptions, ManifestSource } from '../inventory/manifest-source.ts';
 import { labelsOf, type Workload } from '../kinds/workload.ts';
 import type { Context } from '../policy/context.ts';
-import type { Policy } from '../policy/policy.ts';
+import { compilePolicy, type Policy } from '../policy/policy.ts';
 import { selects } from '../policy/selector.ts';
 import { emptyScopeWarnings, scopeWarnings } from '../reports/scope-warnings.ts';
 import type { Instant } from '../schedule/timeline.ts';
@@ -12,9 +13,9 @@ import { UsageError } from './errors.ts';
 import type { CONNECTION_FLAGS } from './flags/common.ts';
 import type { FlagValues } from './flags/flag.ts';
 import type { FILE_FLAGS, SELECTION_FLAGS } from './flags/view.ts';
-import { loadPolicy } from './load-policy.ts';
 import { connectionOptions } from './options/connection.ts';
 import { policySettings, type SettingsInvocation } from './options/settings.ts';
+import { readConfig } from './read-config.ts';
 
 export type SurveyInvocation = SettingsInvocation &
   Invocation<FlagValues<typeof CONNECTION_FLAGS & typeof SELECTION_FLAGS & typeof FILE_FLAGS>>;
@@ -82,7 +83,8 @@ async function readFiles(
   const { flags } = invocation;
   const namespaces = chosenNamespaces(invocation) ?? [];
   const settings = policySettings(invocation);
-  const { policy, configWarnings } = await loadPolicy({ settings, configFile: flags.config }, at);
+  const { config, configWarnings } = await readConfig(flags.config, settings, at);
+  const policy = compilePolicy(settings, config);
   const { loadManifests } = await import('../inventory/manifest-source.ts');
   const only = settings.namespaces.length === 1 ? settings.namespaces[0] : undefined;
   const files = await loadManifests(paths, policy, {
@@ -96,9 +98,10 @@ async function readFiles(
 async function readCluster(invocation: SurveyInvocation, at: Instant): Promise<Reading> {
   const { flags, log } = invocation;
   const chosen = chosenNamespaces(invocation);
-  const sources = { settings: policySettings(invocation), configFile: flags.config };
-  // A bad flag or config file is worth hearing of before a cluster that cannot be reached.
-  await loadPolicy({ ...sources, settings: { ...sources.settings, includeResources: [] } }, at);
+  const settings = policySettings(invocation);
+  const { config, configWarnings } = await readConfig(flags.config, settings, at);
+  // Bad flags are reported before a bad kubeconfig, unless only the cluster can tell.
+  if (config.kinds.length === 0) compilePolicy(settings, config);
   const [{ connect }, { Discovery }, { ClusterSource }] = await Promise.all([
     import('./connect.ts'),
     import('../kube/discovery.ts'),
@@ -107,7 +110,7 @@ async function readCluster(invocation: SurveyInvocation, at: Instant): Promise<R
   const client = await connect(connectionOptions(flags));
   try {
     const discovery = new Discovery(client);
-    const { policy, configWarnings } = await loadPolicy({ ...sources, discovery }, at);
+    const policy = compilePolicy(await withServedKindNames(settings, config, discovery), config);
     const scope = policy.settings.namespaces;
     const namespaces = chosen ?? (scope.length > 0 ? scope : [client.connection.namespace]);
     const notices: (() => void)[] = [];
