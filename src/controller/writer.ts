@@ -28,6 +28,16 @@ function failure(error: KubeError): Failure {
   return { type: 'failed', message: error.message, passing: !refusedForGood };
 }
 
+/**
+ * Leaves out the optional changes whose value a failure names, or all of them if it names none and is final.
+ * The API server reports a health-check node port that is taken as an internal error, which looks passing.
+ */
+function withoutRefused(changes: readonly FieldChange[], { message, passing }: Failure): readonly FieldChange[] {
+  const words = new Set(message.split(/\W+/));
+  const unnamed = changes.filter(({ optional, value }) => !optional || !words.has(JSON.stringify(value)));
+  return unnamed.length < changes.length || passing ? unnamed : changes.filter(({ optional }) => !optional);
+}
+
 const samePatch = (a: readonly Operation[], b: readonly Operation[] | undefined): boolean =>
   JSON.stringify(a) === JSON.stringify(b);
 
@@ -59,10 +69,13 @@ export class Writer {
         (subject) => guardedPatch(subject, changes, annotationsRead(policy)),
         (seen) => missingChanges(seen, changes).length === 0,
       );
-    const required = fields.filter(({ optional }) => !optional);
-    let result = await change([...fields, ...state]);
-    if (result.type === 'failed' && !result.passing && required.length < fields.length) {
-      result = await change([...required, ...state]);
+    let tried = fields;
+    let result = await change([...tried, ...state]);
+    while (result.type === 'failed') {
+      const fewer = withoutRefused(tried, result);
+      if (fewer.length === tried.length) break;
+      tried = fewer;
+      result = await change([...tried, ...state]);
     }
     if (result.type !== 'written') return result;
 

@@ -16,7 +16,8 @@ function bearsOn(input: string, workload: Workload, kinds: readonly Kind[]): boo
   if (!kind) return true;
   const { target, owner } = workload;
   if (kind === workload.kind) return false;
-  if (target) return kindOf(kinds, target.group, target.kind) === kind;
+  const isTargetKind = target !== undefined && kindOf(kinds, target.group, target.kind) === kind;
+  if (isTargetKind || workload.kind.scaler) return isTargetKind;
   if (kind.children) return owner !== undefined && kindOf(kinds, owner.group, owner.kind) === kind;
   return (kind.scaler ?? kind.borrows) !== undefined && workload.kind.strategy.count !== undefined;
 }

@@ -2,7 +2,7 @@ import { sameJson } from '../kinds/json.ts';
 import { type Kind, kindOf, qualifiedName, type Reference } from '../kinds/kind.ts';
 import { readSavedState } from '../kinds/saved-state.ts';
 import { annotationsOf, labelsOf, projectMetadata, type Workload } from '../kinds/workload.ts';
-import type { Namespace, Surroundings } from '../policy/context.ts';
+import type { Bequest, Namespace, Surroundings } from '../policy/context.ts';
 import { Availability } from './availability.ts';
 import { Essentials } from './essentials.ts';
 
@@ -53,7 +53,7 @@ export class Inventory implements Surroundings {
   readonly #byNamespace = new Map<string, Set<Key>>();
   readonly #byTarget = new Map<Key, Set<Key>>();
   readonly #namespaces = new Map<string, Namespace>();
-  readonly #orphans = new Map<Key, number>();
+  readonly #orphans = new Map<Key, Bequest>();
   readonly #forcingPods = new Set<string>();
   readonly #listeners = new Set<Listener>();
 
@@ -105,7 +105,7 @@ export class Inventory implements Surroundings {
     return this.#byTarget.size === 0 ? [] : this.#resolve(this.#byTarget.get(keyOf(workload)));
   }
 
-  orphanedCount(workload: Workload): number | undefined {
+  bequest(workload: Workload): Bequest | undefined {
     return this.#orphans.size === 0 ? undefined : this.#orphans.get(keyOf(workload));
   }
 
@@ -143,7 +143,7 @@ export class Inventory implements Surroundings {
     const [oldTarget, target] = [before && this.#targetKey(before), this.#targetKey(workload)];
     if (oldTarget !== undefined) removeFrom(this.#byTarget, oldTarget, key);
     if (target !== undefined) addTo(this.#byTarget, target, key);
-    if (before && oldTarget !== target) this.#bequeath(before);
+    if (before && (oldTarget !== target || before.uid !== workload.uid)) this.#bequeath(before);
     if (before && this.#orphans.has(key)) this.#settleOrphan(key, before, workload);
     this.#notify([key, ...this.#related(key, workload), ...(oldTarget === undefined ? [] : [oldTarget])], !!before);
   }
@@ -187,7 +187,10 @@ export class Inventory implements Surroundings {
     const key = scaler.kind.scaler?.owns === 'always' ? this.#targetKey(scaler) : undefined;
     if (key === undefined || !this.#workloads.has(key)) return;
     const saved = readSavedState(scaler);
-    if (saved.type === 'asleep') this.#orphans.set(key, saved.record?.targetCount ?? 1);
+    if (saved.type !== 'asleep') return;
+    const count = Math.max(saved.record?.targetCount ?? 1, this.#orphans.get(key)?.count ?? 0);
+    // A debt that asks for no write would never be settled.
+    if (count > Number(saved.record?.wrote ?? 0)) this.#orphans.set(key, { scaler, count });
   }
 
   /** The debt ends when the size is on the object, or someone has raised it or made it anew. */

@@ -19,4 +19,7 @@ export const FLUX_HOLDS: readonly { readonly label: string; readonly annotation:
 ];
 export const FLUX_HOLD_VALUE = 'disabled';
 
+/** On a Job from `kubectl create job --from=cronjob/NAME`, which its CronJob owns and did not start. */
+export const STARTED_BY_HAND = 'cronjob.kubernetes.io/instantiate';
+
 export const ARGO_CD_TRACKING_ID = 'argocd.argoproj.io/tracking-id';

@@ -1,3 +1,4 @@
+import { STARTED_BY_HAND } from './annotations.ts';
 import { annotationPath, type JsonObject, type Path, textAt } from './json.ts';
 import { groupOf, type Kind, type Reference } from './kind.ts';
 import { cloudNativePgProgress, jobProgress, podProgress, zalandoPostgresProgress } from './progress.ts';
@@ -86,7 +87,7 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
     group: 'batch',
     name: 'Job',
     strategy: suspend,
-    reads: [['spec', 'parallelism']],
+    reads: [['spec', 'parallelism'], annotationPath(STARTED_BY_HAND)],
     requestsAt: POD_SPEC,
     progress: jobProgress,
   },

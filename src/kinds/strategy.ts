@@ -1,3 +1,4 @@
+import { PREFIX } from './annotations.ts';
 import type { Json, JsonObject, Path } from './json.ts';
 
 /** A count, or for PodDisruptionBudgets also a percentage. */
@@ -43,8 +44,8 @@ export type Sleep =
   | { readonly type: 'change'; readonly changes: readonly FieldChange[]; readonly original: Original }
   /** Nothing to do. `why` is given where that is not because it is asleep already. */
   | { readonly type: 'rest'; readonly why?: string }
-  /** It ought to sleep and cannot. */
-  | { readonly type: 'blocked'; readonly why: string };
+  /** It ought to sleep and cannot. `key` is the field or annotation to correct. */
+  | { readonly type: 'blocked'; readonly key: string; readonly why: string };
 
 /** The changes, or what is wrong with the saved state. */
 export type Wake = readonly FieldChange[] | { readonly invalid: string };
@@ -78,5 +79,6 @@ export function parseCount(text: string): number | undefined {
 }
 
 export function percentageRefused(night: NightSize): Sleep {
-  return { type: 'blocked', why: `the night size ${night} is a percentage, which only PodDisruptionBudgets take` };
+  const why = `the night size ${night} is a percentage, which only PodDisruptionBudgets take`;
+  return { type: 'blocked', key: `${PREFIX}downtime-replicas`, why };
 }

@@ -8,14 +8,21 @@ export interface Namespace {
   readonly labels: TextMap;
 }
 
+export interface Bequest {
+  /** As it was last seen. */
+  readonly scaler: Workload;
+  /** The size to wake its target to. */
+  readonly count: number;
+}
+
 /** What a decision needs to know about other objects. */
 export interface Surroundings {
   namespace(name: string): Namespace | undefined;
   find(namespace: string, reference: Reference): Workload | undefined;
   /** The objects that name this one as their target. */
   targeting(workload: Workload): readonly Workload[];
-  /** The size owed to a workload whose scaler was deleted while it held the workload asleep. */
-  orphanedCount(workload: Workload): number | undefined;
+  /** What is owed to a workload whose scaler was deleted while it held the workload asleep. */
+  bequest(workload: Workload): Bequest | undefined;
   /** An input of this workload's decision that exists and cannot be read. */
   unreadable(workload: Workload): string | undefined;
   /** `namespace/name` of a running Pod whose `force-uptime` is true. */

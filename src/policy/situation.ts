@@ -1,4 +1,4 @@
-import { MARKER } from '../kinds/annotations.ts';
+import { MARKER, STARTED_BY_HAND } from '../kinds/annotations.ts';
 import { readSavedState, type SavedState } from '../kinds/saved-state.ts';
 import { wakeTransition } from '../kinds/transition.ts';
 import { annotationsOf, type Workload } from '../kinds/workload.ts';
@@ -23,6 +23,8 @@ export interface Situation {
 
 function savedStateOf({ self, ownerKind }: Family, policy: Policy): SavedState {
   const saved = readSavedState(self);
+  // Clearing a label that its owner keeps copying would never end.
+  if (saved.type === 'leftover' && ownerKind && !saved.record) return { type: 'none' };
   if (saved.type !== 'asleep') return saved;
   const wake = wakeTransition(self, saved, policy.dialect.readsMarkersAs);
   // What an owner generates inherits the owner's label and marker, which say nothing about it.
@@ -37,8 +39,10 @@ function followedParent({ self, ownerKind }: Family, context: Context): Situatio
   if (!parent || context.policy.reach.outside(parent)) return undefined;
   const situation = situationOf(parent, context);
   const follows = nearestSetting(situation.scopes.chain, 'scale-children')?.parsed;
+  const annotations = annotationsOf(self);
   // A child that sleeps wakes with its parent, even if the setting has gone since.
-  return (follows?.ok && follows.value) || MARKER in annotationsOf(self) ? situation : undefined;
+  if (MARKER in annotations) return situation;
+  return follows?.ok && follows.value && !(STARTED_BY_HAND in annotations) ? situation : undefined;
 }
 
 export function situationOf(workload: Workload, context: Context): Situation {
@@ -46,7 +50,9 @@ export function situationOf(workload: Workload, context: Context): Situation {
   const family = familyOf(workload, context);
   const scopes = scopesOf(family, context);
   const own = savedStateOf(family, policy);
-  const owed = own.type === 'none' && !family.scaler ? surroundings.orphanedCount(workload) : undefined;
+  // Owed under a new scaler too: an HPA never raises a 0, and a new ScaledObject may be paused.
+  const bequest = own.type === 'none' ? surroundings.bequest(workload) : undefined;
+  const owed = bequest && !policy.reach.outside(bequest.scaler) ? bequest.count : undefined;
   const saved: SavedState =
     owed === undefined
       ? own

@@ -1,4 +1,4 @@
-import { type JsonObject, type Path, pointer, valueAt } from '../json.ts';
+import { type Json, type JsonObject, type Path, pointer, valueAt } from '../json.ts';
 import { type NightSize, parseCount, REST, type Sleep, type Strategy, type Wake } from '../strategy.ts';
 
 const MIN_AVAILABLE = ['spec', 'minAvailable'];
@@ -10,7 +10,12 @@ function parseBound(value: unknown): NightSize | undefined {
   return /^\d{1,3}%$/.test(value.trim()) ? (value.trim() as NightSize) : parseCount(value);
 }
 
-function boundOf(view: JsonObject): { path: Path; value: NightSize } | undefined {
+interface Bound {
+  readonly path: Path;
+  readonly value: NightSize;
+}
+
+function boundOf(view: JsonObject): Bound | undefined {
   for (const path of [MIN_AVAILABLE, MAX_UNAVAILABLE]) {
     const value = parseBound(valueAt(view, path));
     if (value !== undefined) return { path, value };
@@ -27,6 +32,14 @@ function isLess(a: NightSize, b: NightSize): boolean {
 
 function isLooser(path: Path, a: NightSize, b: NightSize): boolean {
   return path === MIN_AVAILABLE ? isLess(a, b) : isLess(b, a);
+}
+
+/**
+ * Whether a bound found overnight is the new daytime one: it is tighter than the saved one, or does not compare with
+ * it and is known not to be the night value.
+ */
+function replaces({ path, value }: Bound, saved: NightSize, wrote: Json | undefined): boolean {
+  return wrote === undefined ? isLooser(path, saved, value) : value !== wrote && !isLooser(path, value, saved);
 }
 
 /** Relaxes a PodDisruptionBudget, and never tightens one. */
@@ -50,9 +63,7 @@ export const budgetStrategy: Strategy = {
     }
     const changes = [{ path, value: night }];
     const saved = prior && isSavedFrom(path, prior.fields) ? parseBound(prior.marker) : undefined;
-    // Without a record of the night value, anything looser than the saved bound may be a predecessor's night value.
-    const isOurs = saved !== undefined && (value === prior?.wrote || !isLooser(path, saved, value));
-    const kept = isOurs ? saved : value;
+    const kept = saved === undefined || replaces(bound, saved, prior?.wrote) ? value : saved;
     return {
       type: 'change',
       changes,
@@ -65,8 +76,8 @@ export const budgetStrategy: Strategy = {
     if (saved === undefined) return { invalid: 'is neither a count nor a percentage' };
     const bound = boundOf(view);
     if (!bound || bound.value === saved || !isSavedFrom(bound.path, fields)) return [];
-    const tightenedSince = wrote !== undefined && isLooser(bound.path, saved, bound.value);
-    return tightenedSince ? [] : [{ path: bound.path, value: saved }];
+    // A predecessor may have tightened it for the night, so its marker always counts.
+    return wrote !== undefined && replaces(bound, saved, wrote) ? [] : [{ path: bound.path, value: saved }];
   },
 };
 

@@ -13,7 +13,8 @@ export function classNameStrategy(path: Path, nightClass: string): Strategy {
     sleep({ view }): Sleep {
       const current = textAt(view, path);
       if (current === nightClass) return REST;
-      if (current === undefined) return { type: 'blocked', why: `${path.join('.')} is not set; name its class there` };
+      if (current === undefined)
+        return { type: 'blocked', key: path.join('.'), why: 'it names no class to come back to' };
       const original = { marker: current, fields: {}, wrote: nightClass };
       return { type: 'change', changes: [{ path, value: nightClass }], original };
     },

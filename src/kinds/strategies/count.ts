@@ -50,7 +50,7 @@ export function countStrategy(options: CountOptions): Strategy {
     sleep(subject, { night, prior }): Sleep {
       if (typeof night !== 'number') return percentageRefused(night);
       const current = count(subject.view);
-      if (current === undefined) return { type: 'blocked', why: `${path.join('.')} holds no number` };
+      if (current === undefined) return { type: 'blocked', key: path.join('.'), why: 'its count is not a number' };
 
       const kept = prior && !releasedSince(subject, prior, night) ? prior : undefined;
       if (current <= night && kept === prior) return prior ? REST : { type: 'rest', why: `already at ${current}` };

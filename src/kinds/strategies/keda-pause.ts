@@ -9,7 +9,8 @@ import {
   type Wake,
 } from '../strategy.ts';
 
-const PAUSED_REPLICAS = annotationPath('autoscaling.keda.sh/paused-replicas');
+const PAUSED_REPLICAS_KEY = 'autoscaling.keda.sh/paused-replicas';
+const PAUSED_REPLICAS = annotationPath(PAUSED_REPLICAS_KEY);
 const PAUSED = annotationPath('autoscaling.keda.sh/paused');
 const PAUSED_SCALE_OUT = annotationPath('autoscaling.keda.sh/paused-scale-out');
 /** Where py-kube-downscaler keeps an owner's own pause. */
@@ -41,7 +42,7 @@ export const kedaPauseStrategy: Strategy = {
     const text = textAt(view, PAUSED_REPLICAS);
     const pause = text === undefined ? undefined : parseCount(text);
     if (text !== undefined && pause === undefined)
-      return { type: 'blocked', why: 'its paused-replicas is not a count' };
+      return { type: 'blocked', key: PAUSED_REPLICAS_KEY, why: 'its paused-replicas is not a count' };
     if (pause !== undefined && pause <= night)
       return prior ? REST : { type: 'rest', why: `already paused at ${pause}` };
     // Lifting our pause restores no count, so under these the target would stay down in the morning.

@@ -12,6 +12,7 @@ import { type FieldChange, type MarkerStyle, REST, type Sleep, type Strategy, ty
 
 export interface NightValue {
   readonly path: Path;
+  /** `null` removes the field for the night. */
   readonly value: Json;
   /** What to restore when a predecessor saved the state, which holds no old values. Absent by default. */
   readonly day?: Json;
@@ -33,7 +34,8 @@ const MARKERS: Record<MarkerStyle, string> = { py: '1', go: 'false' };
 
 /** Sets fields to fixed values: a suspend switch, a selector that matches no node, a hibernation annotation. */
 export function valuesStrategy({ values, asleep, awake, telltale, depth }: ValuesOptions): Strategy {
-  const holds = (view: JsonObject, { path, value }: NightValue): boolean => sameJson(valueAt(view, path), value);
+  const holds = (view: JsonObject, { path, value }: NightValue): boolean =>
+    sameJson(valueAt(view, path) ?? null, value);
   const isAsleep = (view: JsonObject): boolean =>
     telltale ? values.some((night) => holds(view, night)) : values.every((night) => holds(view, night));
   const projected = ({ path }: NightValue): Path => (path[0] === 'metadata' ? path : path.slice(0, depth));
@@ -58,7 +60,7 @@ export function valuesStrategy({ values, asleep, awake, telltale, depth }: Value
       }
       return {
         type: 'change',
-        changes: changes.map(({ path, value }) => ({ path, value })),
+        changes: changes.map(({ path, value }) => ({ path, value: value ?? undefined })),
         original: { marker: MARKERS[style], fields, wrote: first.value },
       };
     },
