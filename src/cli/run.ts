@@ -19,13 +19,14 @@ import { leadership as elect } from './run/leadership.ts';
 import { runOnce } from './run/once.ts';
 import { orderWrites } from './run/ordering.ts';
 import type { Runtime } from './run/runtime.ts';
+import { recordEvents, serveHealthAndMetrics } from './run/telemetry.ts';
 
 async function assemble(
   options: RunOptions,
   config: Config,
   client: KubeClient,
   end: AbortController,
-  defer: Runtime['defer'],
+  hooks: Pick<Runtime, 'defer' | 'onRequest'>,
 ): Promise<Runtime> {
   const { log, once, dryRun } = options;
   const discovery = new Discovery(client);
@@ -54,7 +55,7 @@ async function assemble(
   });
   leadership.onLeading(() => controller.revisitAll());
   controller.subscribe(logOutcomes(log));
-  return { options, client, patcher, source, controller, leadership, gate, ending: end.signal, defer };
+  return { options, client, patcher, source, controller, leadership, gate, ending: end.signal, ...hooks };
 }
 
 /** Runs the controller. SIGTERM lets the writes in flight end; a second signal does not wait. */
@@ -63,14 +64,22 @@ export async function run(options: RunOptions): Promise<number> {
   for (const warning of configWarnings) options.log.warn(formatProblem(warning));
   // Bad flags are reported before a bad kubeconfig, unless only the cluster can tell.
   if (config.kinds.length === 0) compilePolicy(options.settings, config);
-  const client = await connect(options.connection);
+  const requestListeners: Parameters<Runtime['onRequest']>[0][] = [];
+  const client = await connect(options.connection, (request) => {
+    for (const listener of requestListeners) listener(request);
+  });
   const end = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => end.abort(signal));
   const deferred: (() => void | Promise<void>)[] = [];
   let runtime: Runtime | undefined;
   try {
-    runtime = await assemble(options, config, client, end, (work) => deferred.push(work));
+    runtime = await assemble(options, config, client, end, {
+      defer: (work) => deferred.push(work),
+      onRequest: (listener) => requestListeners.push(listener),
+    });
     orderWrites(runtime);
+    recordEvents(runtime);
+    await serveHealthAndMetrics(runtime);
     if (options.configFile !== undefined && !options.once) await reloadConfig(runtime, options.configFile);
     return await (options.once ? runOnce(runtime) : runForever(runtime));
   } finally {

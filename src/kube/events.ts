@@ -7,7 +7,7 @@ import { pause } from './timing.ts';
 export interface EventRecord {
   /** `kubectl describe` finds an Event only if the uid is given. */
   object: ObjectRef & { uid?: string | undefined };
-  /** A warning is written once per object, reason and message, also across restarts and replicas. */
+  /** While a warning exists, the same one is not written again, not even by another process. */
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
@@ -21,6 +21,8 @@ export interface EventRecorderOptions {
   maxQueued?: number | undefined;
   /** Events are dropped while it is closed. */
   gate?: (() => boolean) | undefined;
+  /** While true, Events wait, so that they take no share of the rate limit from the writes that matter. */
+  giveWay?: (() => boolean) | undefined;
   /** Called once for each kind of failure. */
   onError?: ((error: KubeError) => void) | undefined;
 }
@@ -30,6 +32,10 @@ const MAX_QUEUED = 10_000;
 const MAX_REMEMBERED = 10_000;
 const MAX_MESSAGE_LENGTH = 1024;
 const FLUSH_WRITERS = 16;
+/** After this long the server is asked again: it drops old Events, and tomorrow's contest deserves its own. */
+const REMEMBER_MS = 600_000;
+const LONGEST_GIVE_WAY_MS = 60_000;
+const GIVE_WAY_STEP_MS = 100;
 
 interface Queued extends EventRecord {
   id: string;
@@ -42,9 +48,11 @@ export class EventRecorder {
   readonly #options: EventRecorderOptions;
   readonly #queue: Queued[] = [];
   readonly #writers = new Set<Promise<void>>();
-  readonly #warned = new Set<string>();
+  /** When each warning was recorded, oldest first. */
+  readonly #warned = new Map<string, number>();
   readonly #reportedFailures = new Set<string | number>();
   #dropped = 0;
+  #hurried = false;
 
   constructor(client: KubeClient, options: EventRecorderOptions = {}) {
     this.#client = client;
@@ -58,7 +66,7 @@ export class EventRecorder {
 
   record(event: EventRecord): void {
     const id = idOf(event);
-    if (this.#warned.has(id)) return;
+    if (Date.now() - (this.#warned.get(id) ?? 0) < REMEMBER_MS) return;
     if (this.#queue.length >= (this.#options.maxQueued ?? MAX_QUEUED)) {
       this.#dropped++;
       return;
@@ -71,15 +79,17 @@ export class EventRecorder {
   /** Hurries the queue, and returns when it is empty or the time is up. */
   async flush(timeoutMs = 5000): Promise<void> {
     const done = new AbortController();
+    this.#hurried = true;
     this.#addWriters(FLUSH_WRITERS);
     await Promise.race([Promise.all(this.#writers), pause(timeoutMs, done.signal)]);
     done.abort();
   }
 
   #remember(id: string): void {
-    const [oldest] = this.#warned;
+    this.#warned.delete(id);
+    const [oldest] = this.#warned.keys();
     if (oldest && this.#warned.size >= MAX_REMEMBERED) this.#warned.delete(oldest);
-    this.#warned.add(id);
+    this.#warned.set(id, Date.now());
   }
 
   #addWriters(limit: number): void {
@@ -94,6 +104,9 @@ export class EventRecorder {
 
   async #drain(): Promise<void> {
     for (let event = this.#queue.shift(); event; event = this.#queue.shift()) {
+      while (!this.#hurried && this.#options.giveWay?.() && Date.now() - event.at < LONGEST_GIVE_WAY_MS) {
+        await pause(GIVE_WAY_STEP_MS);
+      }
       try {
         await this.#client.create(EVENTS, this.#toObject(event), { gate: this.#options.gate });
       } catch (error) {

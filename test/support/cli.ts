@@ -24,7 +24,9 @@ export function buildCli(): void {
 export function startCli(args: readonly string[], options: CliOptions = {}): Running {
   const { kubeconfig, bin = 'kube-ebb', env, cwd, input, onOutput } = options;
   const script = join(PROJECT_ROOT, `dist/${bin}.js`);
-  const cli = new Running(process.execPath, [script, ...args], {
+  // Controllers that run side by side would otherwise warn that the default port is taken.
+  const anyPort = args[0] === 'run' && !args.some((arg) => /^--(once|help|health-address)/.test(arg));
+  const cli = new Running(process.execPath, [script, ...args, ...(anyPort ? ['--health-address=0'] : [])], {
     cwd,
     input,
     onOutput,

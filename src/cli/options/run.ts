@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { PolicySettings } from '../../policy/settings.ts';
+import type { ListenAddress } from '../../telemetry/listener.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import type { InvocationOf } from '../command.ts';
 import type { runCommand } from '../commands/run.ts';
@@ -8,14 +9,6 @@ import { UsageError } from '../errors.ts';
 import { type ConnectionOptions, connectionOptions } from './connection.ts';
 import { isInPod, ownPod } from './pod.ts';
 import { policySettings } from './settings.ts';
-
-export interface ListenAddress {
-  /** Absent means every interface. */
-  readonly host: string | undefined;
-  readonly port: number;
-  /** Nobody asked for this port, so finding it taken is only a warning. */
-  readonly isDefault: boolean;
-}
 
 export interface ElectionOptions {
   /** Absent outside a pod, unless given: use the connection's namespace. */

@@ -2,6 +2,7 @@ import type { Controller } from '../../controller/controller.ts';
 import type { ClusterSource } from '../../inventory/cluster-source.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Patcher } from '../../kube/patch.ts';
+import type { RequestRecord } from '../../kube/requester.ts';
 import type { RunOptions } from '../options/run.ts';
 import type { Leadership } from './leadership.ts';
 
@@ -19,6 +20,7 @@ export interface Runtime {
   readonly ending: AbortSignal;
   /** Registers work for shutdown: it runs after the last write, and before the Lease is released. */
   readonly defer: (work: () => void | Promise<void>) => void;
+  readonly onRequest: (listener: (request: RequestRecord) => void) => void;
 }
 
 export function whenEnding({ ending }: Pick<Runtime, 'ending'>): Promise<void> {

@@ -1,0 +1,49 @@
+import { numberAt } from '../kinds/json.ts';
+import { parseCount } from '../kinds/strategy.ts';
+import type { Workload } from '../kinds/workload.ts';
+import type { Decision } from './decide.ts';
+
+/** Requests that sleeping gives back, in cores and bytes. */
+export interface Saving {
+  readonly cpu: number;
+  readonly memory: number;
+}
+
+export const NO_SAVING: Saving = { cpu: 0, memory: 0 };
+
+/** Whether the object itself holds a night value once the decision has been carried out. */
+export function endsAsleep({ action, saved }: Decision): boolean {
+  return action === 'sleep' || (saved.type === 'asleep' && action !== 'wake');
+}
+
+/** Jobs and databases are switched off whole. A DaemonSet's number of pods is not kept, so it counts as one. */
+function podsOf({ view }: Workload): number {
+  return numberAt(view, ['spec', 'parallelism']) ?? numberAt(view, ['spec', 'instances']) ?? 1;
+}
+
+function podsRemoved({ scopes, saved, night, action }: Decision): number {
+  const { self, target } = scopes.family;
+  const asleep = saved.type === 'asleep' ? saved : undefined;
+  const marker = asleep && parseCount(asleep.original.marker);
+  const isKeda = self.kind.scaler?.owns === 'always';
+  const counted = isKeda ? target : self;
+  const present = counted?.kind.strategy.count?.(counted.view);
+  if (present === undefined) return podsOf(self);
+
+  const nightSize = typeof night === 'number' ? night : present;
+  if (!isKeda) return Math.max(marker ?? 0, present) - (action === 'sleep' ? Math.min(present, nightSize) : present);
+  // A predecessor's pause does not note the target's size, and then only the least that KEDA keeps is known.
+  const least = Math.max(1, numberAt(self.view, ['spec', 'minReplicaCount']) ?? 0);
+  return (asleep?.record?.targetCount ?? Math.max(present, least)) - nightSize;
+}
+
+/**
+ * What an object's sleep saves: the requests of one pod times the pods removed. It is credited to the object that is
+ * written to, so a scaler counts its target's requests, and a sum over decisions counts nothing twice.
+ * Meaningful for an object that is asleep, or whose decision `endsAsleep`.
+ */
+export function savingOf(decision: Decision): Saving {
+  const { cpu = 0, memory = 0 } = decision.scopes.family.target ?? {};
+  const pods = cpu + memory > 0 ? podsRemoved(decision) : 0;
+  return pods > 0 ? { cpu: pods * cpu, memory: pods * memory } : NO_SAVING;
+}
