@@ -24,7 +24,7 @@ export interface ElectionEvents {
   problem(error: KubeError): void;
 }
 
-const LEASES: Resource = {
+export const LEASES: Resource = {
   group: 'coordination.k8s.io',
   version: 'v1',
   plural: 'leases',

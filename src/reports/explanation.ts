@@ -1,0 +1,202 @@
+import type { Workload } from '../kinds/workload.ts';
+import type { Context } from '../policy/context.ts';
+import { type Decision, decide } from '../policy/decide.ts';
+import { nextChange } from '../policy/forecast.ts';
+import { type Finding, SCHEDULE_KEYS, type Setting } from '../policy/scope.ts';
+import { nearestSetting, whereSet } from '../policy/scopes.ts';
+import type { SettingKey } from '../policy/settings.ts';
+import { type Step, scheduleOf, type Wanted } from '../policy/wanted.ts';
+import { WEEK } from '../schedule/dates.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { formatInstant } from '../schedule/values.ts';
+import { blankContext, blankWorkload } from './blank.ts';
+import { type Decided, driverOf } from './driver.ts';
+import { planEntries } from './plan.ts';
+import { type ControllerState, type StatusItem, statusItem } from './status.ts';
+import { nightsOf, nightsReader, type State, scheduleZone, stretchesOf } from './week.ts';
+
+export interface ExplainedSetting {
+  readonly key: SettingKey;
+  readonly value: string;
+  /** Such as `on namespace shop` or `by --default-uptime`. */
+  readonly source: string;
+  /** `decides`: it gives the present verdict. `shadowed`: a nearer scope's setting counts in its place. */
+  readonly effect: 'decides' | 'applies' | 'shadowed' | 'expired' | 'unreadable';
+}
+
+export interface ExplainedStep {
+  readonly step: Step;
+  readonly outcome: 'passed' | 'decided' | 'not reached';
+  /** Empty for a step that is not reached. */
+  readonly detail: string;
+}
+
+/** Why, and what happens next, as `explain -o json` prints it. These names are a contract. */
+interface Reasoning {
+  readonly at: string;
+  readonly wanted: Wanted;
+  readonly reason: string;
+  readonly nextChange: string | null;
+  readonly nextWanted: Wanted | null;
+  readonly problems: readonly Finding[];
+  /** Nearest scope first. */
+  readonly settings: readonly ExplainedSetting[];
+  readonly steps: readonly ExplainedStep[];
+  /** The zone that the schedule is written in. */
+  readonly zone: string | null;
+  /** The seven days from `at`, without gaps. */
+  readonly week: readonly {
+    readonly from: string;
+    readonly to: string;
+    readonly state: State;
+    readonly step: Step;
+    readonly reason: string;
+  }[];
+}
+
+export interface WorkloadExplanation extends Reasoning, StatusItem {
+  /** Since when it has slept, if kube-ebb put it to sleep. */
+  readonly asleepSince: string | null;
+  /** What keeps a GitOps tool from undoing its sleep, one line each. */
+  readonly holds: readonly string[];
+}
+
+/** The reasoning is that for a workload with no settings of its own. */
+export interface NamespaceExplanation extends Reasoning {
+  readonly namespace: string;
+  /** `differs`: its week is not the namespace's. */
+  readonly items: readonly (StatusItem & { readonly differs: boolean })[];
+}
+
+/** The steps in their order, each with what it means to get past it. */
+const STEPS: readonly (readonly [Step, string])[] = [
+  ['scope', 'in scope'],
+  ['saved-state', 'readable'],
+  ['exclusion', 'not excluded'],
+  ['override', 'no wake-until or sleep-until in force'],
+  ['force', 'no force-uptime or force-downtime in force'],
+  ['holiday', 'not a holiday'],
+  ['schedule', 'none'],
+  ['default', ''],
+];
+
+/** These are read in every scope, so a nearer one does not hide a farther one. */
+const DEADLINES: readonly SettingKey[] = ['exclude-until', 'wake-until', 'sleep-until'];
+
+function stepsOf({ step: decisive, reason, heldBack }: Decision): ExplainedStep[] {
+  const reached = STEPS.findIndex(([step]) => step === decisive);
+  const verdict = heldBack ? reason.slice(0, -`; ${heldBack.why}`.length) : reason;
+  return STEPS.flatMap(([step, passed], index): ExplainedStep[] => {
+    if (index === reached) return [{ step, outcome: 'decided', detail: verdict }];
+    if (step === 'saved-state' || step === 'default') return [];
+    return [
+      index < reached ? { step, outcome: 'passed', detail: passed } : { step, outcome: 'not reached', detail: '' },
+    ];
+  });
+}
+
+function settingsOf({ scopes, setting: decisive }: Decision, context: Context, at: Instant): ExplainedSetting[] {
+  const { chain, annotated, family } = scopes;
+  const schedule = scheduleOf(scopes, context);
+  const inChain = chain.flatMap((settings) => Object.entries(settings) as [SettingKey, Setting][]);
+  const isChained = (setting: Setting): boolean => inChain.some(([, other]) => other === setting);
+  // A target's annotation that its scaler repeats is in no scope of the chain.
+  const hidden = annotated.flatMap(({ settings }) =>
+    (Object.entries(settings) as [SettingKey, Setting][]).filter(([, setting]) => !isChained(setting)),
+  );
+  const effectOf = (key: SettingKey, setting: Setting): ExplainedSetting['effect'] => {
+    if (!setting.parsed.ok) return 'unreadable';
+    if (setting === decisive) return 'decides';
+    if (!isChained(setting)) return 'shadowed';
+    if (DEADLINES.includes(key)) return Number(setting.parsed.value) > at ? 'applies' : 'expired';
+    if (key === 'exclude' && context.policy.dialect.excludeScopes === 'any') return 'applies';
+    const counted = SCHEDULE_KEYS.some((each) => each === key) ? schedule[key] : nearestSetting(chain, key);
+    return counted === setting ? 'applies' : 'shadowed';
+  };
+  const distance = ({ origin }: Setting): number =>
+    ['scaler', 'workload', 'namespace', 'rule', 'flag', 'variable'].indexOf(origin.type);
+  return [...inChain, ...hidden]
+    .sort(([, a], [, b]) => distance(a) - distance(b))
+    .map(([key, setting]) => ({
+      key: setting.key,
+      value: setting.text,
+      source: whereSet(setting, family),
+      effect: effectOf(key, setting),
+    }));
+}
+
+function reasoningOf(decided: Decided, context: Context, at: Instant): Reasoning {
+  const { workload, decision } = decided;
+  const next = nextChange(workload, context, at);
+  return {
+    at: formatInstant(at),
+    wanted: decision.wanted,
+    reason: decision.reason,
+    nextChange: next ? formatInstant(next.from) : null,
+    nextWanted: next?.wanted ?? null,
+    problems: decision.problems.map(({ severity, key, message }) => ({ severity, key, message })),
+    settings: settingsOf(decision, context, at),
+    steps: stepsOf(decision),
+    zone: scheduleZone(decided, context) ?? null,
+    week: stretchesOf(decided, context, at, at + WEEK).map(({ from, to, ...rest }) => ({
+      from: formatInstant(from),
+      to: formatInstant(to),
+      ...rest,
+    })),
+  };
+}
+
+function holdsOf({ saved }: Decision): string[] {
+  const holds = saved.type === 'asleep' ? Object.keys(saved.record?.holds ?? {}) : [];
+  return holds.map((annotation) => `Flux leaves it alone until it wakes (${annotation})`);
+}
+
+export function explainWorkload(
+  workload: Workload,
+  context: Context,
+  at: Instant,
+  controller: ControllerState = {},
+): WorkloadExplanation {
+  const own = { workload, decision: decide(workload, context, at) };
+  const driver = driverOf(own, context, at);
+  // A target whose kind is not included still sleeps, through its scaler.
+  const decided = own.decision.step === 'scope' ? driver : own;
+  const entry = { ...own, next: nextChange(workload, context, at) };
+  const item = statusItem(entry, context, at, controller);
+  const ofDriver = driver === own ? item : statusItem({ ...driver, next: undefined }, context, at, controller);
+  const { saved } = driver.decision;
+  return {
+    ...item,
+    ...reasoningOf(decided, context, at),
+    action: ofDriver.action,
+    heldBack: ofDriver.heldBack,
+    alerts: ofDriver.alerts,
+    asleepSince: saved.type === 'asleep' && saved.record ? formatInstant(saved.record.at) : null,
+    holds: holdsOf(driver.decision),
+  };
+}
+
+/** What a workload with no settings of its own gets in a namespace, with the context to ask further questions in. */
+export function decideNamespace(namespace: string, context: Context, at: Instant): Decided & { context: Context } {
+  const workload = blankWorkload(context.policy, namespace);
+  const blank = blankContext(context);
+  return { workload, decision: decide(workload, blank, at), context: blank };
+}
+
+/** `workloads` are those of the namespace. */
+export function explainNamespace(
+  namespace: string,
+  workloads: readonly Workload[],
+  context: Context,
+  at: Instant,
+  controller: ControllerState = {},
+): NamespaceExplanation {
+  const blank = decideNamespace(namespace, context, at);
+  const usual = JSON.stringify(nightsOf(stretchesOf(blank, blank.context, at, at + WEEK)));
+  const nights = nightsReader(context, at, at + WEEK);
+  const items = planEntries(workloads, context, at).map((entry) => ({
+    ...statusItem(entry, context, at, controller),
+    differs: JSON.stringify(nights(entry)) !== usual,
+  }));
+  return { namespace, ...reasoningOf(blank, blank.context, at), items };
+}

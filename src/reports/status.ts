@@ -1,0 +1,93 @@
+import { keyOf } from '../inventory/inventory.ts';
+import type { Publication } from '../inventory/publication.ts';
+import type { Context } from '../policy/context.ts';
+import { decide } from '../policy/decide.ts';
+import type { Step, Wanted } from '../policy/wanted.ts';
+import { MINUTE } from '../schedule/dates.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { formatInstant } from '../schedule/values.ts';
+import { type Decided, driverOf, savedCount } from './driver.ts';
+import { type PlanEntry, type PlanItem, planItem } from './plan.ts';
+
+export type Alert = 'contested' | 'stranded' | 'overdue' | 'misconfigured';
+
+/** An item as `status -o json` prints it. These names are a contract. */
+export interface StatusItem extends PlanItem {
+  /** `starting` and `stopping`: the write has been made, and the pods have not followed yet. */
+  readonly state: 'awake' | 'asleep' | 'starting' | 'stopping';
+  /** In a word or three, such as `3` or `suspended`. */
+  readonly size: string;
+  /** What it returns to, while it or its scaler is asleep. */
+  readonly savedSize: string | null;
+  /** The scaler or target that is written to in its place, such as `ScaledObject api`. */
+  readonly through: string | null;
+  readonly step: Step;
+  /** What `wanted` becomes at `nextChange`. */
+  readonly nextWanted: Wanted | null;
+  /** When the override that decides ends. */
+  readonly overrideUntil: string | null;
+  /** Why it is not put to sleep although that is wanted. */
+  readonly heldBack: string | null;
+  readonly alerts: readonly { readonly type: Alert; readonly message: string }[];
+}
+
+/** What is known of the controller. Without published settings, nothing is. */
+export interface ControllerState {
+  readonly running?: boolean | undefined;
+  readonly contested?: Publication['contested'] | undefined;
+}
+
+/** A wake may wait this long for an earlier wave. */
+const OVERDUE_AFTER_MS = 5 * MINUTE;
+
+function isOverdue({ workload, decision }: Decided, context: Context, at: Instant, running?: boolean): boolean {
+  if (decision.action === 'none') return false;
+  // Nothing says when an override was set, so it may be only a moment old.
+  if (decision.step === 'override' && running !== false) return false;
+  return decide(workload, context, at - OVERDUE_AFTER_MS).action === decision.action;
+}
+
+function alertsOf(own: Decided, context: Context, at: Instant, controller: ControllerState): StatusItem['alerts'] {
+  const { action, stranded, problems, reason } = own.decision;
+  const alerts: StatusItem['alerts'][number][] = [];
+  const contested = action === 'none' ? undefined : controller.contested?.[keyOf(own.workload)];
+  if (contested !== undefined) alerts.push({ type: 'contested', message: contested });
+  else if (isOverdue(own, context, at, controller.running)) {
+    const why = controller.running === false ? 'no controller is running' : "see the controller's log";
+    alerts.push({ type: 'overdue', message: `due to ${action}, which has not happened; ${why}` });
+  }
+  if (stranded) alerts.push({ type: 'stranded', message: `asleep and ${reason}` });
+  const error = problems.find(({ severity }) => severity === 'error');
+  if (error) alerts.push({ type: 'misconfigured', message: error.message });
+  return alerts;
+}
+
+/** Takes an entry of `planEntries`. */
+export function statusItem(
+  entry: PlanEntry,
+  context: Context,
+  at: Instant,
+  controller: ControllerState = {},
+): StatusItem {
+  const { workload, decision, next } = entry;
+  const driver = driverOf(entry, context, at);
+  const { strategy } = workload.kind;
+  const asleep = driver.decision.saved.type === 'asleep';
+  const delegates = driver.workload !== workload;
+  const ownMarker = decision.saved.type === 'asleep' ? decision.saved.original.marker : undefined;
+  const throughScaler = delegates && !workload.kind.scaler ? savedCount(driver)?.toString() : undefined;
+  const passing = asleep ? 'stopping' : 'starting';
+  const { heldBack, step, until } = decision;
+  return {
+    ...planItem(entry),
+    state: workload.progress === passing ? passing : asleep ? 'asleep' : 'awake',
+    size: strategy.describe(workload.view),
+    savedSize: ownMarker === undefined ? (throughScaler ?? null) : strategy.describeMarker(ownMarker),
+    through: delegates ? `${driver.workload.kindName} ${driver.workload.name}` : null,
+    step,
+    nextWanted: next?.wanted ?? null,
+    overrideUntil: step === 'override' && until !== undefined ? formatInstant(until) : null,
+    heldBack: heldBack && !heldBack.delegated ? heldBack.why : null,
+    alerts: alertsOf(entry, context, at, controller),
+  };
+}

@@ -1,0 +1,98 @@
+import type { Context } from '../policy/context.ts';
+import { forecast } from '../policy/forecast.ts';
+import type { Settings } from '../policy/scope.ts';
+import { scheduleOf, type Step } from '../policy/wanted.ts';
+import type { Spans } from '../schedule/spans.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import type { Decided } from './driver.ts';
+
+export type State = 'awake' | 'asleep';
+
+export interface Change {
+  readonly from: Instant;
+  readonly state: State;
+  readonly step: Step;
+  readonly reason: string;
+}
+
+/** A stretch of time in one state for one reason. It includes `from` and excludes `to`. */
+export interface WeekStretch extends Change {
+  readonly to: Instant;
+}
+
+/** The forecast with each `unchanged` replaced by the state that it leaves in place. */
+export function* changes({ workload, decision }: Decided, context: Context, from: Instant): Generator<Change> {
+  let last: Pick<Change, 'state' | 'step'> = {
+    state: decision.saved.type === 'asleep' ? 'asleep' : 'awake',
+    step: 'schedule',
+  };
+  let scheduled = last.state;
+  for (const { from: at, wanted, step, reason } of forecast(workload, context, from)) {
+    // Between periods, what an override or a holiday put to sleep wakes when that ends.
+    const kept: State =
+      step === 'schedule' && last.step !== 'schedule' && last.state === 'asleep' ? scheduled : last.state;
+    last = { state: wanted === 'unchanged' ? kept : wanted, step };
+    if (step === 'schedule' || last.state === 'awake') scheduled = last.state;
+    yield { from: at, ...last, reason };
+  }
+}
+
+/** What the settings want from `from` to `to`, without gaps, if nothing is edited meanwhile. */
+export function stretchesOf(decided: Decided, context: Context, from: Instant, to: Instant): WeekStretch[] {
+  const starts: Change[] = [];
+  for (const change of changes(decided, context, from)) {
+    if (change.from >= to) break;
+    const before = starts.at(-1);
+    if (before?.state !== change.state || before.reason !== change.reason) starts.push(change);
+  }
+  return starts.map((change, index) => ({ ...change, to: starts[index + 1]?.from ?? to }));
+}
+
+/** When something is asleep. It names no object, so that all with the same settings share one. */
+export interface Nights {
+  readonly asleep: readonly { readonly from: Instant; readonly to: Instant }[];
+  readonly asleepMs: number;
+}
+
+export function nightsOf(stretches: readonly WeekStretch[]): Nights {
+  const asleep: { from: Instant; to: Instant }[] = [];
+  for (const { from, to } of stretches.filter(({ state }) => state === 'asleep')) {
+    const before = asleep.at(-1);
+    if (before?.to === from) before.to = to;
+    else asleep.push({ from, to });
+  }
+  return { asleep, asleepMs: asleep.reduce((sum, { from, to }) => sum + to - from, 0) };
+}
+
+/** Works out each distinct schedule once, and gives all workloads that follow it the same object. */
+export function nightsReader(context: Context, from: Instant, to: Instant): (decided: Decided) => Nights {
+  const known = new Map<string, Nights>();
+  const texts = new WeakMap<Settings, string>();
+  const textOf = (settings: Settings): string => {
+    const text = texts.get(settings) ?? JSON.stringify(Object.values(settings).map((one) => [one.key, one.text]));
+    texts.set(settings, text);
+    return text;
+  };
+  return (decided) => {
+    const { workload, decision } = decided;
+    const { scopes, saved, wanted, step } = decision;
+    const record = saved.type === 'asleep' ? saved.record : undefined;
+    const owner = scopes.family.ownerKind && [workload.namespace, workload.owner?.name];
+    const key = [...scopes.chain.map(textOf), wanted, step, saved.type, record?.cause, record?.until, owner].join('\n');
+    const nights = known.get(key) ?? nightsOf(stretchesOf(decided, context, from, to));
+    known.set(key, nights);
+    return nights;
+  };
+}
+
+/** The zone that the schedule in force is written in. */
+export function scheduleZone({ decision }: Decided, context: Context): string | undefined {
+  const schedule = scheduleOf(decision.scopes, context);
+  const spans = (['uptime', 'downtime', 'upscale-period', 'downscale-period'] as const).map(
+    (key): Spans | undefined => {
+      const parsed = schedule[key]?.parsed;
+      return parsed?.ok ? parsed.value : undefined;
+    },
+  );
+  return spans.find((each) => each?.zone !== undefined)?.zone;
+}
