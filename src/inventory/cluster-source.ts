@@ -68,6 +68,7 @@ export class ClusterSource {
     ]);
     await this.#namespaces.loadStragglers();
     this.#monitor.giveUp();
+    this.#monitor.giveAdvice(!this.failure);
   }
 
   /** Throws if the cluster cannot be reached or refuses the credentials. */
@@ -83,6 +84,7 @@ export class ClusterSource {
       if (this.#following) this.#namespaces.start();
     };
     await Promise.all([followNamespaces(), this.#essentials?.start(), ...this.#objectFeeds().map(follow)]);
+    this.#monitor.giveAdvice(!this.failure);
   }
 
   stop(): void {

@@ -21,6 +21,8 @@ export class InputMonitor {
   readonly #notify: (notice: Notice) => void;
   readonly #patienceMs: number;
   readonly #said = new Map<string, Set<MirrorState['type']>>();
+  /** Advice on rights that waits for the first lists, since it is noise when nothing can be read at all. */
+  #advice: Notice[] | undefined = [];
   readonly #deadlines = new Map<string, NodeJS.Timeout>();
 
   /** An input that has not been listed within `patienceMs` no longer holds back waking. */
@@ -48,6 +50,12 @@ export class InputMonitor {
   /** For an input that is no longer followed. */
   forget(input: string, namespace: string): void {
     this.#settle(input, namespace, 'listed');
+  }
+
+  /** Call after the first lists. */
+  giveAdvice(isUseful: boolean): void {
+    for (const notice of (isUseful && this.#advice) || []) this.#notify(notice);
+    this.#advice = undefined;
   }
 
   /** Stops waiting for whatever is still pending. */
@@ -80,8 +88,11 @@ export class InputMonitor {
     switch (state.type) {
       case 'missing':
         return notice(importance === 'needed', `${input} is not installed in this cluster, and is skipped until it is`);
-      case 'forbidden':
-        return notice(importance !== 'optional', `${consequence}: ${state.error.message}`);
+      case 'forbidden': {
+        const message = `${consequence}: ${state.error.message}`;
+        if (importance === 'advisable' && this.#advice) return void this.#advice.push({ level: 'warn', message });
+        return notice(importance !== 'optional', message);
+      }
       case 'polling':
         return notice(
           true,

@@ -6,6 +6,7 @@ import { groupOf, type Kind, kindOf } from '../kinds/kind.ts';
 import { annotationsOf, project, titleOf, type Workload } from '../kinds/workload.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Holder } from '../policy/scopes.ts';
+import { CALLERS } from './essential-feeds.ts';
 import { Inventory } from './inventory.ts';
 import { type Manifest, readManifests } from './manifests.ts';
 import { observedKinds } from './observed-kinds.ts';
@@ -87,8 +88,15 @@ export async function loadManifests(
       warnings.push({ position: locator.positionOf(path), message: `${titleOf(holder)}: ${path.join('.')}: ${why}` });
     };
 
+<<<<<<< Updated upstream
     if (isNamespace) {
       if (!NAMESPACE_NAME.test(name)) warn(['metadata', 'name'], NOT_A_NAMESPACE);
+=======
+    if (group === '' && kindName === 'Service') inventory.essentials.putService(namespace, name, object);
+    if (CALLERS.some((caller) => caller.group === group && caller.kind === kindName)) {
+      inventory.essentials.putCaller(kindName, name, object);
+    } else if (isNamespace) {
+>>>>>>> Stashed changes
       inventory.putNamespace(name, asCreated(name, object));
       remember(holder, locator);
     } else if (kind) {

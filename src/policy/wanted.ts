@@ -195,10 +195,12 @@ function evaluate(scopes: Scopes, saved: SavedState, context: Context, at: Insta
 export function wantedAt(scopes: Scopes, saved: SavedState, context: Context, at: Instant): TimedVerdict {
   const now = evaluate(scopes, saved, context, at);
   const lead = valueOf(nearestSetting(scopes.chain, 'wake-lead')) ?? 0;
-  if (lead === 0 || now.wanted === 'awake') return now;
+  const isLeftAlone = now.wanted === 'unchanged' && now.step !== 'schedule';
+  if (lead === 0 || now.wanted === 'awake' || isLeftAlone) return now;
   let next = now.recheckAt;
   while (next !== null && next <= at + lead) {
-    const then = evaluate(scopes, saved, context, next);
+    // Without the saved state, or waking would take away the reason for having woken.
+    const then = evaluate(scopes, { type: 'none' }, context, next);
     if (then.wanted === 'awake') {
       const reason = `wake-lead before ${formatInstant(next)}, then ${then.reason}`;
       return { ...then, reason, recheckAt: next, since: next - lead };
