@@ -88,15 +88,11 @@ export async function loadManifests(
       warnings.push({ position: locator.positionOf(path), message: `${titleOf(holder)}: ${path.join('.')}: ${why}` });
     };
 
-<<<<<<< Updated upstream
-    if (isNamespace) {
-      if (!NAMESPACE_NAME.test(name)) warn(['metadata', 'name'], NOT_A_NAMESPACE);
-=======
     if (group === '' && kindName === 'Service') inventory.essentials.putService(namespace, name, object);
     if (CALLERS.some((caller) => caller.group === group && caller.kind === kindName)) {
       inventory.essentials.putCaller(kindName, name, object);
     } else if (isNamespace) {
->>>>>>> Stashed changes
+      if (!NAMESPACE_NAME.test(name)) warn(['metadata', 'name'], NOT_A_NAMESPACE);
       inventory.putNamespace(name, asCreated(name, object));
       remember(holder, locator);
     } else if (kind) {

@@ -45,11 +45,11 @@ export function scene(objects: Json[], settings: object = {}, config: object = {
   return {
     subject,
     at,
-    next(time: string | number): string | null {
+    next: (time: string | number): string | null => {
       const change = nextChange(...picture(), new Date(time).getTime());
       return change ? formatInstant(change.from) : null;
     },
-    act(time: string | number) {
+    act: (time: string | number) => {
       const decision = at(time);
       const { fields = [], state = [] } = decision.transition ?? {};
       const errors = applyPatch(subject, changeOperations(subject, [...fields, ...state]) as never).filter(Boolean);
