@@ -57,7 +57,7 @@ in any spelling that kube-ebb reads: --name=value, --name value, -name, or a pre
 {{/* Takes "root" and a switch's "name". Gives "true" if the flags turn it on. */}}
 {{- define "kube-ebb.switch" -}}
 {{- $value := include "kube-ebb.flag" (dict "root" .root "name" .name "switch" true) | lower -}}
-{{- if has $value (list "true" "t" "1" "yes" "on") }}true{{ end -}}
+{{- if has $value (list "true" "yes" "on" "t" "y" "1") }}true{{ end -}}
 {{- end -}}
 
 {{/* Takes "root", a variable's "name", and the chart value to use "instead" where its content cannot be seen. */}}
