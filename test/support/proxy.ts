@@ -37,7 +37,7 @@ export type Fault =
   /** Forwards, then never answers. */
   | 'stall-answer';
 
-/** Runs before a request is forwarded, so it may wait or change the cluster first. Returning nothing forwards. */
+/** Runs before a request is forwarded, so it may wait, or change the request or the cluster. Returning nothing forwards. */
 export type Hook = (request: ProxiedRequest) => Fault | void | Promise<Fault | void>;
 
 /** A TLS proxy in front of the API server that records requests and injects faults. Bearer tokens pass through. */
@@ -129,7 +129,7 @@ export class FaultProxy {
         const options = { method, headers, agent: this.#agent };
         request(this.cluster.url + url, options, resolve)
           .on('error', reject)
-          .end(body);
+          .end(record.body);
       });
       record.status = answer.statusCode;
       if (fault) answer.destroy();
