@@ -40,7 +40,10 @@ function strategyOf(definition: CustomKind): Strategy {
     path: validatedPath(text),
     value,
   }));
-  if (first) return valuesStrategy({ values: [first, ...others], depth: 2, asleep: 'asleep', awake: 'active' });
+  if (first) {
+    const words = { asleep: 'asleep', awake: 'active' };
+    return valuesStrategy({ values: [first, ...others], depth: 2, recordsValues: true, ...words });
+  }
   return countStrategy({
     path: validatedPath(definition.count ?? ''),
     default: definition.default,

@@ -88,7 +88,10 @@ export function inCluster(kindName: string, group: unknown, cluster: unknown): G
 
   const dropped = holds.filter((field) => field[0] === 'metadata' && isCopy(field));
   const laidOver = ['labels', 'annotations'].flatMap((name) =>
-    Object.entries(mapAt(content, ['metadata', name])).map(([key, value]) => ({ path: ['metadata', name, key], value })),
+    Object.entries(mapAt(content, ['metadata', name])).map(([key, value]) => ({
+      path: ['metadata', name, key],
+      value,
+    })),
   );
   const changes = [...dropped.map((field) => ({ path: field, value: undefined })), ...laidOver];
   const own = mapAt(group, ['metadata']);
@@ -115,7 +118,10 @@ export const entryHolds = (entry: TopologyEntry | undefined, path: Path): entry 
 export function entryPatch({ cluster, path, content }: TopologyEntry, changes: readonly FieldChange[]): Operation[] {
   const metadata = changedMetadata(mapAt(content, ['metadata']), changes);
   const count = changes.find((change) => change.path[0] === 'spec');
-  const edits = [{ path: ['metadata'], value: metadata }, ...(count ? [{ path: ['replicas'], value: count.value }] : [])];
+  const edits = [
+    { path: ['metadata'], value: metadata },
+    ...(count ? [{ path: ['replicas'], value: count.value }] : []),
+  ];
   return [
     { op: 'test', path: '/metadata/uid', value: cluster.uid },
     { op: 'test', path: pointer(path), value: content },

@@ -9,7 +9,7 @@ import type { Context } from './context.ts';
 import { type Family, familyOf } from './family.ts';
 import { graceObstacle, type Obstacle, obstacleTo, stateObstacle } from './obstacles.ts';
 import type { Policy } from './policy.ts';
-import { type Problem, problemOn, settingProblems } from './problems.ts';
+import { type Problem, problemOn, scalerProblems, settingProblems } from './problems.ts';
 import { nearestSetting, type Scopes, scopesOf } from './scopes.ts';
 import { SETTING_KEYS } from './settings.ts';
 import { type Situation, situationOf } from './situation.ts';
@@ -97,7 +97,7 @@ function sleepOrObstacle(
   });
   if (sleep.type === 'rest') return sleep.why === undefined ? undefined : { why: sleep.why };
   if (sleep.type === 'blocked') {
-    return { why: sleep.why, finding: { severity: 'error', key: `${PREFIX}downtime-replicas`, message: sleep.why } };
+    return { why: sleep.why, finding: { severity: 'error', key: sleep.key, message: sleep.why } };
   }
   const graceApplies = sleep.fields.length > 0 && !parent && !options.ignoreGracePeriod;
   return (graceApplies ? graceObstacle(scopes, context, at) : undefined) ?? sleep;
@@ -164,6 +164,7 @@ export function decide(workload: Workload, context: Context, at: Instant, option
     if (wake.type === 'transition' && wake.fields.length + wake.state.length > 0) [action, transition] = ['wake', wake];
   }
   if (verdict.step !== 'scope' && action !== 'wake') transition ??= housekeeping(situation, policy, at);
+  if (verdict.wanted === 'asleep' && nightSizeOf(scopes) === 0) problems.push(...scalerProblems(scopes.family));
   if (heldBack?.finding) problems.push(problemOn(workload, heldBack.finding));
 
   const graceEnd = heldBack?.until;

@@ -1,6 +1,7 @@
 import { titleOf } from '../kinds/workload.ts';
 import type { Instant } from '../schedule/timeline.ts';
 import { formatInstant } from '../schedule/values.ts';
+import type { Family } from './family.ts';
 import type { Finding } from './scope.ts';
 import { type Holder, holderOf, nearestSetting, type Scopes } from './scopes.ts';
 
@@ -32,4 +33,12 @@ export function settingProblems({ annotated, chain, family }: Scopes, at: Instan
     );
   }
   return problems;
+}
+
+/** An HPA leaves a target at 0 alone, unless it may scale to 0 itself. */
+export function scalerProblems({ self, scaler }: Family): Problem[] {
+  if (self === scaler || scaler?.kind.scaler?.owns !== 'above-zero') return [];
+  if (scaler.kind.strategy.count?.(scaler.view) !== 0) return [];
+  const message = `at 0, it can wake ${self.kindName} ${self.name} at night; raise it to 1, or exclude the workload`;
+  return [problemOn(scaler, { severity: 'warning', key: 'spec.minReplicas', message })];
 }

@@ -1,13 +1,4 @@
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  type Path,
-  pointer,
-  sameJson,
-  upToFirstAbsent,
-  valueAt,
-} from '../json.ts';
+import { isObject, type Json, type JsonObject, type Path, pointer, sameJson, valueAt } from '../json.ts';
 import { type FieldChange, type MarkerStyle, REST, type Sleep, type Strategy, type Wake } from '../strategy.ts';
 
 export interface NightValue {
@@ -28,18 +19,28 @@ export interface ValuesOptions {
   readonly telltale?: boolean;
   /** How many keys of each path to project; what lies below is kept whole, so that emptied maps can be removed. */
   readonly depth?: number;
+  /** Saves each night value, for kinds whose definition can change overnight. */
+  readonly recordsValues?: boolean;
 }
 
 const MARKERS: Record<MarkerStyle, string> = { py: '1', go: 'false' };
 
+/** Outermost first. */
+const parentsOf = (path: Path): Path[] => path.slice(1).map((_, index) => path.slice(0, index + 1));
+
 /** Sets fields to fixed values: a suspend switch, a selector that matches no node, a hibernation annotation. */
-export function valuesStrategy({ values, asleep, awake, telltale, depth }: ValuesOptions): Strategy {
+export function valuesStrategy({ values, asleep, awake, telltale, depth, recordsValues }: ValuesOptions): Strategy {
   const holds = (view: JsonObject, { path, value }: NightValue): boolean =>
     sameJson(valueAt(view, path) ?? null, value);
   const isAsleep = (view: JsonObject): boolean =>
     telltale ? values.some((night) => holds(view, night)) : values.every((night) => holds(view, night));
   const projected = ({ path }: NightValue): Path => (path[0] === 'metadata' ? path : path.slice(0, depth));
   const [first, ...others] = values;
+  const written = recordsValues
+    ? Object.fromEntries(values.map(({ path, value }) => [pointer(path), value]))
+    : first.value;
+  const holdsEarlier = (view: JsonObject, path: Path, wrote: Json | undefined): boolean =>
+    isObject(wrote) && sameJson(valueAt(view, path) ?? null, wrote[pointer(path)]);
 
   return {
     paths: [projected(first), ...others.map(projected)],
@@ -54,14 +55,14 @@ export function valuesStrategy({ values, asleep, awake, telltale, depth }: Value
       const changes = values.filter((night) => (night.style ?? style) === style && !holds(view, night));
       const fields: Record<string, Json> = { ...prior?.fields };
       for (const { path } of changes) {
-        fields[pointer(path)] = valueAt(view, path) ?? null;
-        const created = upToFirstAbsent(view, path);
-        if (path[0] !== 'metadata' && created !== path) fields[pointer(created)] = null;
+        if (!holdsEarlier(view, path, prior?.wrote)) fields[pointer(path)] = valueAt(view, path) ?? null;
+        const created = path[0] === 'metadata' ? [] : parentsOf(path).filter((map) => valueAt(view, map) === undefined);
+        for (const map of created) fields[pointer(map)] = null;
       }
       return {
         type: 'change',
         changes: changes.map(({ path, value }) => ({ path, value: value ?? undefined })),
-        original: { marker: MARKERS[style], fields, wrote: first.value },
+        original: { marker: MARKERS[style], fields, wrote: written },
       };
     },
 
@@ -75,7 +76,8 @@ export function valuesStrategy({ values, asleep, awake, telltale, depth }: Value
         return { invalid: `was saved from ${Object.keys(fields).join(', ')}, which this kind no longer names` };
       }
       const changes = values
-        .filter((night) => holds(view, night) && (!ours || telltale || pointer(night.path) in fields))
+        .filter((night) => holds(view, night) || holdsEarlier(view, night.path, wrote))
+        .filter(({ path }) => !ours || telltale || pointer(path) in fields)
         .map(({ path, day }) => ({ path, value: (ours ? fields[pointer(path)] : day) ?? undefined }));
       return withoutCreatedMaps(view, changes, fields);
     },
@@ -92,8 +94,7 @@ function withoutCreatedMaps(view: JsonObject, changes: FieldChange[], fields: Re
     );
   };
   const widened = changes.map((change): FieldChange => {
-    const parents = change.path.slice(0, -1).map((_, index) => change.path.slice(0, index + 1));
-    const created = parents.find((parent) => fields[pointer(parent)] === null && isEmptied(parent));
+    const created = parentsOf(change.path).find((parent) => fields[pointer(parent)] === null && isEmptied(parent));
     return created ? { path: created, value: undefined } : change;
   });
   return [...new Map(widened.map((change) => [pointer(change.path), change])).values()];
