@@ -1,3 +1,4 @@
+import { CLUSTER_API } from '../kinds/cluster-api.ts';
 import { type Kind, kindOf, qualifiedName } from '../kinds/kind.ts';
 import type { Workload } from '../kinds/workload.ts';
 
@@ -9,8 +10,10 @@ export type InputState = 'listed' | 'pending' | 'unreadable';
 
 export const NAMESPACES = 'namespaces';
 export const PODS = 'pods';
+export const CAPI_CLUSTERS = `clusters.${CLUSTER_API}`;
 
 function bearsOn(input: string, workload: Workload, kinds: readonly Kind[]): boolean {
+  if (input === CAPI_CLUSTERS) return workload.kind.group === CLUSTER_API;
   const kind = kinds.find((candidate) => qualifiedName(candidate) === input);
   // Namespaces, Pods and whatever else is not a kind that sleeps bear on every decision.
   if (!kind) return true;

@@ -1,6 +1,7 @@
 import { STARTED_BY_HAND } from './annotations.ts';
 import { annotationPath, type JsonObject, type Path, textAt } from './json.ts';
 import { groupOf, type Kind, type Reference } from './kind.ts';
+import { NODE_GROUP_KINDS } from './node-groups.ts';
 import { cloudNativePgProgress, jobProgress, podProgress, zalandoPostgresProgress } from './progress.ts';
 import { budgetStrategy } from './strategies/budget.ts';
 import { classNameStrategy } from './strategies/class-name.ts';
@@ -215,4 +216,5 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   { plural: 'kafkaconnects', name: 'KafkaConnect', shortNames: ['kc'], ...strimzi },
   { plural: 'kafkamirrormaker2s', name: 'KafkaMirrorMaker2', shortNames: ['kmm2'], ...strimzi },
   { plural: 'kafkabridges', name: 'KafkaBridge', shortNames: ['kb'], ...strimzi },
+  ...NODE_GROUP_KINDS,
 ];
