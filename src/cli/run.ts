@@ -13,6 +13,7 @@ import { logOutcomes } from '../telemetry/outcome-log.ts';
 import { connect } from './connect.ts';
 import type { RunOptions } from './options/run.ts';
 import { readConfig } from './read-config.ts';
+import { argoCdHolds } from './run/argo-cd.ts';
 import { reloadConfig } from './run/config-reload.ts';
 import { runForever } from './run/forever.ts';
 import { leadership as elect } from './run/leadership.ts';
@@ -77,11 +78,13 @@ export async function run(options: RunOptions): Promise<number> {
       defer: (work) => deferred.push(work),
       onRequest: (listener) => requestListeners.push(listener),
     });
+    // In a pod it waits for the cluster. Anywhere else the user wants to know at once.
+    if (!client.connection.inCluster) await runtime.source.probe();
     orderWrites(runtime);
     recordEvents(runtime);
     await serveHealthAndMetrics(runtime);
     if (options.configFile !== undefined && !options.once) await reloadConfig(runtime, options.configFile);
-    return await (options.once ? runOnce(runtime) : runForever(runtime));
+    return await (options.once ? runOnce : runForever)(runtime, argoCdHolds(runtime));
   } finally {
     end.abort('done');
     await runtime?.controller.stop();

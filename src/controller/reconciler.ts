@@ -1,5 +1,6 @@
 import type { Key } from '../inventory/inventory.ts';
 import { RELEASING } from '../kinds/annotations.ts';
+import { ignoreRuleAdvice } from '../kinds/argo-cd.ts';
 import { otherManager } from '../kinds/managed-fields.ts';
 import { releasePatch } from '../kinds/patch.ts';
 import { annotationsOf, type Workload } from '../kinds/workload.ts';
@@ -97,7 +98,10 @@ export class Reconciler {
     const manager = otherManager(object, workload.kind.strategy.paths[0], this.options.fieldManager);
     const who = manager === undefined ? 'something' : `field manager "${manager}"`;
     const until = decision.wanted === 'asleep' ? 'due to wake' : 'due to sleep';
-    effort.contested = `${who} undid its ${decision.action} ${MOST_REVERTS} times within an hour; left alone until it is ${until}`;
+    const advice = ignoreRuleAdvice(workload, this.options.fieldManager, manager);
+    effort.contested =
+      `${who} undid its ${decision.action} ${MOST_REVERTS} times within an hour; left alone until it is ${until}` +
+      (advice ? `; ${advice}` : '');
     this.emit({ type: 'contested', key, workload, decision, message: effort.contested });
     return { type: 'dropped' };
   }

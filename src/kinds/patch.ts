@@ -18,7 +18,7 @@ export type Operation =
   | { readonly op: 'remove'; readonly path: string };
 
 /** A `test` against null passes for an absent key but fails under an absent parent, so that parent is tested. */
-function guards(view: JsonObject, paths: readonly Path[]): Operation[] {
+export function guards(view: JsonObject, paths: readonly Path[]): Operation[] {
   const tests = new Map<string, Operation>();
   for (const path of paths) {
     const tested = upToFirstAbsent(view, path);

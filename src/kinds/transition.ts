@@ -1,4 +1,12 @@
-import { ASLEEP_LABEL, FLUX_HOLD_VALUE, FLUX_HOLDS, MARKER, RELEASING, SAVED } from './annotations.ts';
+import {
+  ARGO_CD_TRACKING_ID,
+  ASLEEP_LABEL,
+  FLUX_HOLD_VALUE,
+  FLUX_HOLDS,
+  MARKER,
+  RELEASING,
+  SAVED,
+} from './annotations.ts';
 import { annotationPath, type Json, sameJson, valueAt } from './json.ts';
 import { formatRecord, labelFor, type Occasion, type SavedRecord, type SavedState } from './saved-state.ts';
 import type { FieldChange, MarkerStyle, NightSize, Original, Sleep, Subject } from './strategy.ts';
@@ -61,6 +69,8 @@ export function saveState(
   const first = saved.type === 'asleep' && saved.original === saved.record ? saved.record : occasion;
   const holds = holdsAfterSleep(workload, saved, fluxHold);
   const applied = needsRelease(workload, saved);
+  // Argo CD forces its applies, and its ignore rule covers only the fields that we still own.
+  const isArgoCds = ARGO_CD_TRACKING_ID in annotationsOf(workload);
   const { marker, fields, wrote } = original;
   const record: SavedRecord = { ...first, marker, fields, wrote, kind: workload.kindName, holds, applied };
   return transition(workload, changes, [
@@ -68,7 +78,7 @@ export function saveState(
     annotate(SAVED, formatRecord({ ...record, instance: occasion.instance })),
     { path: LABEL_PATH, value: labelFor(workload, marker) },
     ...heldKeys(holds).map((key) => annotate(key, FLUX_HOLD_VALUE)),
-    ...(applied && changes.length > 0 ? [annotate(RELEASING, 'true')] : []),
+    ...(applied && changes.length > 0 && !isArgoCds ? [annotate(RELEASING, 'true')] : []),
   ]);
 }
 

@@ -56,6 +56,8 @@ export interface PolicySettings {
   /** Absent means the dialect's default. */
   readonly fluxHold?: boolean | undefined;
   readonly argocdHold: boolean;
+  /** Where Argo CD's Applications are. Absent means anywhere. */
+  readonly argocdNamespace?: string | undefined;
 }
 
 export interface LabelSelector {

@@ -42,6 +42,7 @@ const PUBLICATION = z.object({
     upscaleTargetOnly: z.boolean(),
     fluxHold: z.boolean().optional(),
     argocdHold: z.boolean(),
+    argocdNamespace: z.string().optional(),
   }),
   config: z.looseObject({
     kinds: z.array(z.looseObject({ resource: z.string() })),

@@ -13,13 +13,14 @@ import { DAY, expectNoState, NIGHT, useWorkbench } from './support.ts';
 const cluster = useCluster();
 const bench = useWorkbench(cluster);
 
-/** Runs `change` between the controller's read and its first write. */
+/** Runs `change` between the controller's read and its first write, which meets the fault that it names, if any. */
 function beforeFirstWrite(change) {
   let done = false;
-  bench.proxy.hook = ({ isWrite }) => {
+  bench.proxy.hook = async ({ isWrite }) => {
     if (!isWrite || done) return undefined;
     done = true;
-    return change();
+    const fault = await change();
+    return typeof fault === 'string' ? fault : undefined;
   };
 }
 
@@ -104,7 +105,7 @@ describe('one pass', () => {
 describe('a change between read and write is never overwritten', () => {
   test('a new count is the one that is saved', async () => {
     const api = await (await bench.space(NIGHT)).add(deployment, 'api', { replicas: 3 });
-    beforeFirstWrite(async () => void (await cluster.patch(api, { spec: { replicas: 7 } })));
+    beforeFirstWrite(() => cluster.patch(api, { spec: { replicas: 7 } }));
     const { code, stderr } = await bench.once();
     expect([code, stderr]).toEqual([0, expect.stringMatching(/INFO +conflict: /)]);
     expect((await cluster.get(api)).metadata.annotations['downscaler/original-replicas']).toBe('7');
@@ -112,7 +113,7 @@ describe('a change between read and write is never overwritten', () => {
 
   test.each([undefined, { other: 'x' }])('an exclusion holds, with the annotations %j before', async (annotations) => {
     const api = await (await bench.space(NIGHT)).add(deployment, 'api', { replicas: 3, annotations });
-    beforeFirstWrite(async () => void (await cluster.annotate(api, ours({ exclude: 'true' }))));
+    beforeFirstWrite(() => cluster.annotate(api, ours({ exclude: 'true' })));
     expect((await bench.once()).code).toBe(0);
     const after = await cluster.get(api);
     expect([after.spec.replicas, after.metadata.annotations['downscaler/exclude']]).toEqual([3, 'true']);
@@ -134,7 +135,7 @@ describe('a change between read and write is never overwritten', () => {
 
   test('an object that is deleted is no failure', async () => {
     const api = await (await bench.space(NIGHT)).add(deployment, 'api');
-    beforeFirstWrite(async () => void (await cluster.delete(api)));
+    beforeFirstWrite(() => cluster.delete(api));
     expect(await bench.once()).toMatchObject({ code: 0, stderr: '' });
   });
 
@@ -199,7 +200,7 @@ describe('while running', () => {
       await sleep(150);
     }
     expect(bench.proxy.requests.filter(({ isWatch }) => !isWatch)).toEqual([]);
-    expect(cli.lines()).toHaveLength(1);
+    expect(cli.lines().at(-1)).toContain('watching');
   });
 
   test('nothing is decided before the namespace has been read', async () => {

@@ -14,7 +14,7 @@ export const CONTROLLER_FLAGS = {
     variable: 'MAX_RETRIES_ON_CONFLICT',
     help: 'immediate retries when a workload changed under a write (default: 5)',
   },
-  'watch-timeout': { type: duration(), help: 'how long a watch lasts before it is renewed (default: 5m)' },
+  'watch-timeout': { type: duration(), help: 'how long a watch lasts before it is renewed (default: 1m)' },
   'wake-spread': { type: duration({ allowZero: true }), help: 'stagger waking namespaces over this long (default: 0)' },
   'wave-timeout': { type: duration(), help: 'how long to wait for a wake-order wave to be ready (default: 5m)' },
   'publish-settings': { type: SWITCH, help: 'keep the settings in a ConfigMap for the other commands' },

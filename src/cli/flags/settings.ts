@@ -69,6 +69,10 @@ export const DECISION_FLAGS = {
   'pod-force-uptime': { type: SWITCH, help: 'let a Pod annotated downscaler/force-uptime wake everything' },
   'flux-hold': { type: SWITCH, help: 'keep Flux from undoing a sleep (default: on in the native dialect)' },
   'argocd-hold': { type: SWITCH, help: 'keep Argo CD from undoing a sleep' },
+  'argocd-namespace': {
+    type: text('NAME', 'a namespace'),
+    help: "where Argo CD's Applications are (default: anywhere)",
+  },
   dialect: {
     type: choice(['native', 'py', 'go']),
     variable: 'DIALECT',

@@ -71,7 +71,7 @@ export function runOptions(invocation: RunInvocation): RunOptions {
     intervalMs: Math.max(flags.interval ?? 30_000, SHORTEST_INTERVAL_MS),
     concurrency: flags.concurrency ?? 32,
     maxRetriesOnConflict: flags['max-retries-on-conflict'] ?? 5,
-    watchTimeoutMs: flags['watch-timeout'] ?? 300_000,
+    watchTimeoutMs: flags['watch-timeout'] ?? 60_000,
     wakeSpreadMs: flags['wake-spread'] ?? 0,
     waveTimeoutMs: flags['wave-timeout'] ?? 300_000,
     publishSettings: flags['publish-settings'] ?? false,

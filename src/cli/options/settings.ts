@@ -64,5 +64,6 @@ export function policySettings({ flags, fromVariables, log }: SettingsInvocation
     upscaleTargetOnly: flags['upscale-target-only'] ?? false,
     fluxHold: flags['flux-hold'],
     argocdHold: flags['argocd-hold'] ?? false,
+    argocdNamespace: flags['argocd-namespace'],
   };
 }

@@ -2,21 +2,20 @@ import { messageOf } from '../../kube/errors.ts';
 import { Backoff, pause } from '../../kube/timing.ts';
 import { scopeWarnings } from '../../reports/scope-warnings.ts';
 import { EXIT } from '../errors.ts';
-import { type Runtime, whenEnding } from './runtime.ts';
+import { type Companion, type Runtime, whenEnding } from './runtime.ts';
 
 /** A list that hangs holds back the others no longer than this. What depends on it goes on waiting. */
 const FIRST_LISTS_MS = 15_000;
 const LONGEST_PROBE_PAUSE_MS = 5000;
 
-/** A pod keeps trying, since a crash loop's backoff could outlast the morning. Elsewhere the user wants to know. */
-async function reachCluster({ source, client, options, ending }: Runtime): Promise<void> {
+/** Keeps trying, since a crash loop's backoff could outlast the morning. */
+async function reachCluster({ source, options, ending }: Runtime): Promise<void> {
   const backoff = new Backoff(200);
   let said: string | undefined;
   while (!ending.aborted) {
     try {
       return await source.probe();
     } catch (error) {
-      if (!client.connection.inCluster) throw error;
       if (said !== messageOf(error)) options.log.warn(`${messageOf(error)}; trying again`);
       said = messageOf(error);
       await pause(backoff.next(LONGEST_PROBE_PAUSE_MS), ending);
@@ -24,12 +23,13 @@ async function reachCluster({ source, client, options, ending }: Runtime): Promi
   }
 }
 
-async function begin(runtime: Runtime): Promise<void> {
+async function begin(runtime: Runtime, companion: Companion): Promise<void> {
   const { options, source, controller, leadership, ending } = runtime;
   await reachCluster(runtime);
   if (ending.aborted) return;
   const listed = source.start();
   await Promise.race([listed, pause(FIRST_LISTS_MS, ending)]);
+  if (!ending.aborted) await Promise.race([companion.prepare(), pause(FIRST_LISTS_MS, ending)]);
   if (ending.aborted) return;
   controller.start();
   leadership.start();
@@ -44,9 +44,9 @@ async function begin(runtime: Runtime): Promise<void> {
 }
 
 /** Follows the cluster and the clock until a signal comes. */
-export async function runForever(runtime: Runtime): Promise<number> {
+export async function runForever(runtime: Runtime, companion: Companion): Promise<number> {
   const ended = whenEnding(runtime);
-  await Promise.race([begin(runtime), ended]);
+  await Promise.race([begin(runtime, companion), ended]);
   await ended;
   runtime.options.log.info('stopping once the writes in flight have ended');
   return EXIT.done;

@@ -1,7 +1,7 @@
 import { Tally } from '../../controller/tally.ts';
 import { scopeWarnings } from '../../reports/scope-warnings.ts';
 import { EXIT } from '../errors.ts';
-import { type Runtime, whenEnding } from './runtime.ts';
+import { type Companion, type Runtime, whenEnding } from './runtime.ts';
 
 const PROGRESS_EVERY_MS = 100;
 const CLEAR_LINE = '\r\u001b[K';
@@ -25,7 +25,7 @@ function showProgress({ controller }: Runtime, tally: Tally): () => void {
 }
 
 /** One pass: lists without watching, writes what is due, and prints a summary. */
-export async function runOnce(runtime: Runtime): Promise<number> {
+export async function runOnce(runtime: Runtime, companion: Companion): Promise<number> {
   const { options, source, controller, leadership, ending } = runtime;
   const ended = whenEnding(runtime);
   await source.probe();
@@ -40,8 +40,10 @@ export async function runOnce(runtime: Runtime): Promise<number> {
   const tally = new Tally();
   controller.subscribe((outcome) => tally.record(outcome));
   const hideProgress = showProgress(runtime, tally);
+  if (!ending.aborted) await Promise.race([companion.prepare(), ended]);
   if (!ending.aborted) controller.start();
   await Promise.race([controller.settled(), ended]);
+  const finished = ending.aborted || (await companion.finish());
   await controller.stop();
   hideProgress();
 
@@ -50,5 +52,5 @@ export async function runOnce(runtime: Runtime): Promise<number> {
   const cutShort = ending.aborted || (!options.dryRun && unwritten > 0 && !leadership.isLeader());
   if (cutShort) options.log.error('the pass was cut short; run it again to finish');
   if (!source.failure || tally.inScope > 0) process.stdout.write(`${summary(tally, options.dryRun)}\n`);
-  return cutShort || tally.failed > 0 || source.failure ? EXIT.failed : EXIT.done;
+  return cutShort || !finished || tally.failed > 0 || source.failure ? EXIT.failed : EXIT.done;
 }

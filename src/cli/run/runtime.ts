@@ -23,6 +23,14 @@ export interface Runtime {
   readonly onRequest: (listener: (request: RequestRecord) => void) => void;
 }
 
+/** Work beside the controller that takes part in a pass. */
+export interface Companion {
+  /** Runs after the first lists, and before the first decision. */
+  prepare(): Promise<void>;
+  /** Runs at the end of `--once`. Whether it did all that it had to. */
+  finish(): Promise<boolean>;
+}
+
 export function whenEnding({ ending }: Pick<Runtime, 'ending'>): Promise<void> {
   if (ending.aborted) return Promise.resolve();
   return new Promise((resolve) => ending.addEventListener('abort', () => resolve(), { once: true }));

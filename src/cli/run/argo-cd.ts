@@ -1,0 +1,30 @@
+import { ArgoCdHolds } from '../../controller/argo-cd-holds.ts';
+import { claimOf, markOf } from '../../kinds/argo-cd.ts';
+import type { Companion, Runtime } from './runtime.ts';
+
+/** Holds Applications under `--argocd-hold`. Without the flag it still releases the holds of an earlier run. */
+export function argoCdHolds({ options, source, controller, patcher, gate, leadership, defer }: Runtime): Companion {
+  let holds: ArgoCdHolds | undefined;
+  return {
+    async prepare(): Promise<void> {
+      const { argocdHold } = options.settings;
+      const isTracked = (): boolean =>
+        [...source.inventory.workloads()].some((each) => claimOf(each)?.byLabel === false);
+      if (options.dryRun || !(argocdHold || isTracked())) return;
+      const created = new ArgoCdHolds(source, controller, patcher, {
+        gate,
+        notify: ({ level, message }) => options.log[level](message),
+      });
+      defer(() => created.stop());
+      const { applications } = created;
+      await applications.feed.load();
+      if (!argocdHold && !applications.all().some(markOf)) return created.stop();
+      holds = created;
+      created.attach();
+      leadership.onLeading(() => created.lookAtAll());
+      if (!options.once) applications.feed.start();
+      created.lookAtAll();
+    },
+    finish: async () => (await holds?.finish()) ?? true,
+  };
+}

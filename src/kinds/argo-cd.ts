@@ -1,0 +1,176 @@
+import { ARGO_CD_TRACKING_ID } from './annotations.ts';
+import { annotationPath, copyField, type JsonObject, listAt, textAt } from './json.ts';
+import { changeOperations, guards, type Operation } from './patch.ts';
+import type { FieldChange } from './strategy.ts';
+import { labelsOf, type Workload } from './workload.ts';
+
+export const SKIP_RECONCILE = 'argocd.argoproj.io/skip-reconcile';
+/** Says that the hold is ours: JSON with the instance, and the value that `skip-reconcile` had. */
+export const HOLD_MARK = 'downscaler/argocd-hold';
+
+const SKIP_PATH = annotationPath(SKIP_RECONCILE);
+const MARK_PATH = annotationPath(HOLD_MARK);
+const TRACKING_PATH = annotationPath(ARGO_CD_TRACKING_ID);
+const TRACKING_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
+
+/** The Application that an object says it belongs to. */
+export interface Claim {
+  readonly name: string;
+  /** Absent for Argo CD's own namespace. */
+  readonly namespace: string | undefined;
+  /** By a label that Helm charts set too, which proves nothing until the Application confirms it. */
+  readonly byLabel: boolean;
+}
+
+export interface Application {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly resourceVersion: string;
+  /** A sparse copy with the two annotations of a hold. */
+  readonly view: JsonObject;
+  /** Whether it lives beside Argo CD's controller, if its status tells. */
+  readonly besideController: boolean | undefined;
+  readonly destination: string | undefined;
+  /** What it has deployed, as ` Kind/namespace/name ` each. */
+  readonly resources: string;
+  /** What keeps the Application itself as declared. */
+  readonly parent: { readonly kind: 'ApplicationSet' | 'Application'; readonly name: string } | undefined;
+}
+
+/** An Application outside Argo CD's own namespace is written `namespace_name`. */
+function namedClaim(application: string, byLabel: boolean): Claim {
+  const [first = '', second] = application.split('_');
+  return { name: second ?? first, namespace: second === undefined ? undefined : first, byLabel };
+}
+
+/** A tracking id that names another object was copied from it, and is disregarded. */
+function trackedClaim(id: string | undefined, kind: string, name: string): Claim | undefined {
+  const [, application, trackedKind, trackedName] = /^([^:]+):[^/]*\/([^:]+):[^/]*\/(.+)$/.exec(id ?? '') ?? [];
+  if (application === undefined || trackedKind !== kind || trackedName !== name) return undefined;
+  return namedClaim(application, false);
+}
+
+export function claimOf(workload: Workload): Claim | undefined {
+  const id = textAt(workload.view, TRACKING_PATH);
+  if (id !== undefined) {
+    const elsewhere = workload.namespace !== '' && !id.includes(`:${workload.namespace}/`);
+    return elsewhere ? undefined : trackedClaim(id, workload.kindName, workload.name);
+  }
+  const label = TRACKING_LABELS.map((key) => labelsOf(workload)[key]).find((value) => value !== undefined);
+  return label ? namedClaim(label, true) : undefined;
+}
+
+export function projectApplication(object: unknown): Application {
+  const text = (...path: string[]): string | undefined => textAt(object, path);
+  const view: JsonObject = {};
+  for (const path of [SKIP_PATH, MARK_PATH]) copyField(object, view, path);
+  const [namespace = '', name = ''] = [text('metadata', 'namespace'), text('metadata', 'name')];
+  const controllerNamespace = text('status', 'controllerNamespace');
+  const generator = listAt(object, ['metadata', 'ownerReferences']).find(
+    (owner) => textAt(owner, ['kind']) === 'ApplicationSet',
+  );
+  const parent = trackedClaim(textAt(object, TRACKING_PATH), 'Application', name);
+  const deployed = listAt(object, ['status', 'resources']).map(
+    (resource) => ` ${['kind', 'namespace', 'name'].map((key) => textAt(resource, [key]) ?? '').join('/')} `,
+  );
+  return {
+    namespace,
+    name,
+    uid: text('metadata', 'uid') ?? '',
+    resourceVersion: text('metadata', 'resourceVersion') ?? '',
+    view,
+    besideController: controllerNamespace === undefined ? undefined : controllerNamespace === namespace,
+    destination: text('spec', 'destination', 'namespace'),
+    resources: deployed.join(''),
+    parent: generator
+      ? { kind: 'ApplicationSet', name: textAt(generator, ['name']) ?? '' }
+      : parent && { kind: 'Application', name: parent.name },
+  };
+}
+
+/** Anyone can write a tracking id, so what the Application says must not contradict it. */
+export function confirms(application: Application, claim: Claim, { kindName, namespace, name }: Workload): boolean {
+  const isNamed =
+    claim.namespace === undefined ? application.besideController !== false : claim.namespace === application.namespace;
+  if (!isNamed || claim.name !== application.name) return false;
+  if (application.resources.includes(` ${kindName}/${namespace}/${name} `)) return true;
+  if (claim.byLabel) return false;
+  return application.destination === namespace || (!application.destination && application.resources === '');
+}
+
+/** Argo CD reads the annotation with Go's `ParseBool`. */
+export function isHeld({ view }: Application): boolean {
+  return /^(1|t|T|true|True|TRUE)$/.test(textAt(view, SKIP_PATH) ?? '');
+}
+
+/** Present when a kube-ebb set the hold. A mark that cannot be read is still ours, and belongs to no instance. */
+export function markOf({ view }: Application): { instance: string | undefined; was: string | undefined } | undefined {
+  const text = textAt(view, MARK_PATH);
+  if (text === undefined) return undefined;
+  let mark: unknown;
+  try {
+    mark = JSON.parse(text);
+  } catch {
+    mark = {};
+  }
+  return { instance: textAt(mark, ['instance']), was: textAt(mark, ['was']) };
+}
+
+function patchOf({ uid, view }: Application, changes: readonly FieldChange[]): Operation[] {
+  return [
+    { op: 'test', path: '/metadata/uid', value: uid },
+    ...guards(view, [SKIP_PATH, MARK_PATH]),
+    ...changeOperations(view, changes),
+  ];
+}
+
+export function holdPatch(application: Application, instance: string | undefined): Operation[] {
+  const mark = JSON.stringify({ v: 1, instance, was: textAt(application.view, SKIP_PATH) });
+  return patchOf(application, [
+    { path: SKIP_PATH, value: 'true' },
+    { path: MARK_PATH, value: mark },
+  ]);
+}
+
+export function unholdPatch(application: Application): Operation[] {
+  const restore = isHeld(application) ? [{ path: SKIP_PATH, value: markOf(application)?.was }] : [];
+  return patchOf(application, [...restore, { path: MARK_PATH, value: undefined }]);
+}
+
+export function applicationTitle({ namespace, name }: Application): string {
+  return `Argo CD Application ${namespace}/${name}`;
+}
+
+/** What to add to a workload's Application so that Argo CD lets it sleep. Nothing if Argo CD does not track it. */
+export function ignoreRuleAdvice(
+  workload: Workload,
+  fieldManager: string,
+  undoneBy: string | undefined,
+): string | undefined {
+  const claim = claimOf(workload);
+  if (!claim || (claim.byLabel && !undoneBy?.startsWith('argocd'))) return undefined;
+  const rule = { group: workload.kind.group, kind: workload.kindName, managedFieldsManagers: [fieldManager] };
+  return (
+    `in Argo CD Application ${claim.name}, add ${JSON.stringify(rule)} to spec.ignoreDifferences and ` +
+    'RespectIgnoreDifferences=true to spec.syncPolicy.syncOptions, or run with --argocd-hold'
+  );
+}
+
+/** Who keeps removing a hold, and how to stop it. */
+export function undoneAdvice({ parent }: Application): string {
+  if (parent?.kind === 'ApplicationSet') {
+    const keys = JSON.stringify([SKIP_RECONCILE, HOLD_MARK]);
+    return `ApplicationSet ${parent.name} removed it; add ${keys} to its spec.preservedFields.annotations`;
+  }
+  if (!parent) return 'something removed it';
+  const rule = {
+    group: 'argoproj.io',
+    kind: 'Application',
+    jsonPointers: ['/metadata/annotations/argocd.argoproj.io~1skip-reconcile'],
+  };
+  return (
+    `its parent Application ${parent.name} removed it; add ${JSON.stringify(rule)} to the parent's ` +
+    'spec.ignoreDifferences and RespectIgnoreDifferences=true to its sync options'
+  );
+}

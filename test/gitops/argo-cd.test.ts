@@ -1,0 +1,164 @@
+import { beforeAll, expect, test } from 'vitest';
+import { DAY, NIGHT, useWorkbench } from '../controller/support.ts';
+import { customObject, installCrds } from '../support/crds.ts';
+import { eventually } from '../support/eventually.ts';
+import { deployment, namespace } from '../support/objects.ts';
+import { ours } from '../support/scene.ts';
+import { useCluster } from '../support/use-cluster.ts';
+
+const SKIP = 'argocd.argoproj.io/skip-reconcile';
+const MARK = 'downscaler/argocd-hold';
+const TRACKING = 'argocd.argoproj.io/tracking-id';
+const HOLD = '--argocd-hold';
+
+const cluster = useCluster();
+const bench = useWorkbench(cluster);
+
+beforeAll(async () => {
+  await installCrds(cluster, ['applications.argoproj.io']);
+  await cluster.create(namespace('argocd'));
+});
+
+/** A namespace at night, with an Application of its name that deploys there. */
+async function deployed(options = {}, home = 'argocd') {
+  const space = await bench.space(NIGHT);
+  const spec = { destination: { namespace: space.name } };
+  const app = await cluster.create(
+    customObject('applications.argoproj.io', `${home}/${space.name}`, { spec, ...options }),
+  );
+  const add = (name, id = `${space.name}:apps/Deployment:${space.name}/${name}`) =>
+    space.add(deployment, name, { replicas: 2, annotations: { [TRACKING]: id } });
+  const annotations = async () => (await cluster.get(app)).metadata.annotations ?? {};
+  return { space, app, add, annotations, name: space.name };
+}
+
+test('an Application is held before its first workload sleeps and until after its last one wakes', async () => {
+  const { space, add, annotations, name } = await deployed();
+  const [api, web] = [await add('api'), await add('web')];
+  const cli = await bench.start(HOLD);
+  await cli.waitForLine('slept', { count: 2 });
+  expect(bench.written()[0]).toBe(name);
+
+  await cli.stop('SIGKILL');
+  bench.proxy.reset();
+  await bench.start(HOLD);
+  await cluster.annotate(api, ours({ exclude: 'true' }));
+  await bench.reaches(api, 2);
+  expect((await annotations())[SKIP]).toBe('true');
+  await space.annotate(DAY);
+  await eventually(async () => expect(await annotations()).toEqual({}));
+  expect([bench.written(), await cluster.replicas(web)]).toEqual([['api', 'web', name], 2]);
+});
+
+test.each([[[HOLD]], [[]]])(
+  'a hold left by a crash after the last wake is released by a pass with %j',
+  async (flags) => {
+    const { space, add, annotations, name } = await deployed({ annotations: { [SKIP]: 'false' } });
+    const api = await add('api');
+    await bench.once(HOLD);
+    await space.annotate(DAY);
+    bench.proxy.hook = ({ isWrite, path }) => (isWrite && path.endsWith(`/${name}`) ? { status: 500 } : undefined);
+    expect(await bench.once(HOLD)).toMatchObject({ code: 1, stderr: expect.stringContaining('could not release') });
+    expect([await cluster.replicas(api), (await annotations())[SKIP]]).toEqual([2, 'true']);
+    bench.proxy.hook = undefined;
+    expect((await bench.once(...flags)).code).toBe(0);
+    expect(await annotations()).toEqual({ [SKIP]: 'false' });
+  },
+);
+
+test.each([
+  ['a person', { [SKIP]: 'true' }],
+  ['another instance', { [SKIP]: 'true', [MARK]: '{"v":1,"instance":"other"}' }],
+])('a hold that %s set is never released', async (_, theirs) => {
+  const { space, add, annotations } = await deployed({ annotations: theirs });
+  await add('api');
+  await bench.once(HOLD);
+  await space.annotate(DAY);
+  await bench.once(HOLD);
+  expect([bench.written(), await annotations()]).toEqual([['api', 'api'], theirs]);
+});
+
+test("a copied tracking id, a bare label or another tenant's Application holds nothing", async () => {
+  const [mine, theirs] = [await deployed(), await deployed()];
+  await mine.add('copy', `${mine.name}:apps/Deployment:${mine.name}/original`);
+  await mine.add('forged', `${theirs.name}:apps/Deployment:${mine.name}/forged`);
+  await mine.space.add(deployment, 'chart', { labels: { 'app.kubernetes.io/instance': mine.name } });
+  await bench.once(HOLD);
+  expect(bench.written().sort()).toEqual(['chart', 'copy', 'forged']);
+});
+
+test('a tracking label counts where the Application lists the workload', async () => {
+  const { space, app, annotations, name } = await deployed();
+  await cluster.patch(app, {
+    status: { resources: [{ group: 'apps', kind: 'Deployment', namespace: name, name: 'api' }] },
+  });
+  await space.add(deployment, 'api', { labels: { 'app.kubernetes.io/instance': name } });
+  await bench.once(HOLD);
+  expect((await annotations())[SKIP]).toBe('true');
+});
+
+test("an Application outside Argo CD's namespace is found, with --argocd-namespace too", async () => {
+  const { add, annotations, name } = await deployed({}, 'default');
+  await add('api', `default_${name}:apps/Deployment:${name}/api`);
+  await bench.once(HOLD, '--argocd-namespace=default');
+  expect((await annotations())[SKIP]).toBe('true');
+});
+
+test.each([
+  [
+    () => ({
+      ownerReferences: [{ apiVersion: 'argoproj.io/v1alpha1', kind: 'ApplicationSet', name: 'teams', uid: 'u' }],
+    }),
+    /ApplicationSet teams removed it; add .* to its spec.preservedFields.annotations/,
+  ],
+  [
+    (name) => ({ annotations: { [TRACKING]: `root:argoproj.io/Application:argocd/${name}` } }),
+    /its parent Application root removed it/,
+  ],
+])('whatever keeps undoing the hold is named, and not fought', async (metadataFor, advice) => {
+  const { space, app, add, annotations, name } = await deployed();
+  await cluster.patch(app, { metadata: metadataFor(name) });
+  const api = await add('api');
+  const cli = await bench.start(HOLD);
+  await bench.reaches(api, 0);
+  for (let round = 1; round <= 3; round++) {
+    await cli.waitForLine('holding', { count: round });
+    await cluster.annotate(app, { [SKIP]: null, [MARK]: null });
+  }
+  expect(await cli.waitForLine('giving up')).toMatch(advice);
+  await space.annotate(DAY);
+  await bench.reaches(api, 2);
+  expect(bench.written().filter((written) => written === name)).toHaveLength(3);
+  expect(await annotations()).not.toHaveProperty([SKIP]);
+});
+
+test('a hold that is refused is reported, and the workloads sleep all the same', async () => {
+  const { add, name } = await deployed();
+  const api = await add('api');
+  bench.proxy.hook = ({ isWrite, path }) => (isWrite && path.endsWith(`/${name}`) ? { status: 400 } : undefined);
+  expect(await bench.once(HOLD)).toMatchObject({ code: 1, stderr: expect.stringContaining('could not hold') });
+  expect(await cluster.replicas(api)).toBe(0);
+});
+
+test("without the flag, a contested workload's message gives the ignore rule", async () => {
+  const { add, annotations, name } = await deployed();
+  const api = await add('api');
+  const cli = await bench.start();
+  for (let round = 1; round <= 3; round++) {
+    await cli.waitForLine('slept', { count: round });
+    await cluster.kubectl(
+      'patch',
+      'deploy/api',
+      '-n',
+      name,
+      '--field-manager=argocd-controller',
+      '-p',
+      '{"spec":{"replicas":2}}',
+    );
+  }
+  expect(await cli.waitForLine('contested')).toContain(
+    `in Argo CD Application ${name}, add {"group":"apps","kind":"Deployment","managedFieldsManagers":["kube-ebb"]} ` +
+      'to spec.ignoreDifferences and RespectIgnoreDifferences=true',
+  );
+  expect([await cluster.replicas(api), await annotations()]).toEqual([2, {}]);
+});
