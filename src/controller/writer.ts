@@ -56,8 +56,11 @@ export class Writer {
   /** Reads the object into the inventory. Throws if the read fails. */
   async read(workload: Workload): Promise<{ object: KubeObject; workload: Workload } | undefined> {
     const ref = this.#source.refOf(workload);
+    const known = (): Workload | undefined => this.#source.inventory.get(keyOf(workload));
+    const before = known();
     const object = ref && (await this.#source.environment.client.get(ref));
-    if (object) return { object, workload: this.#absorb(workload, object, true) };
+    // What the watch told meanwhile may be newer than this answer, and it would not tell it again.
+    if (object) return { object, workload: this.#absorb(workload, object, known() === before) };
     this.#forget(workload);
     return undefined;
   }
