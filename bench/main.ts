@@ -14,6 +14,7 @@ import { latency } from './scenarios/latency.ts';
 import { pass } from './scenarios/pass.ts';
 import { startup } from './scenarios/startup.ts';
 import { statusUpdates } from './scenarios/status-updates.ts';
+import { takeover } from './scenarios/takeover.ts';
 import { usageOf } from './usage.ts';
 
 // In order of size, since they share one fleet that only grows.
@@ -23,6 +24,7 @@ const SCENARIOS: Record<string, Scenario> = {
   pass,
   boundary,
   latency,
+  takeover,
   idle,
   'status-updates': statusUpdates,
   large,
