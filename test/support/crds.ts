@@ -13,12 +13,12 @@ const groupOf = (name: string): string => name.slice(name.indexOf('.') + 1);
 /** A CRD with the kind's real names, versions and subresources, which accepts any fields. */
 export function minimalCrd(
   name: string,
-  { kind, versions, shortNames, clusterScoped, scale }: Omit<CustomKind, 'spec'>,
+  { kind, versions, shortNames, clusterScoped, scale, plainStatus }: Omit<CustomKind, 'spec'>,
 ): Json {
   const group = groupOf(name);
   const annotations = group.endsWith('.k8s.io') ? { 'api-approved.kubernetes.io': 'unapproved, for tests' } : undefined;
   const subresources = {
-    status: {},
+    status: plainStatus ? undefined : {},
     scale: scale && { specReplicasPath: `.spec.${scale}`, statusReplicasPath: '.status.replicas' },
   };
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };

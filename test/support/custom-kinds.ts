@@ -7,6 +7,8 @@ export interface CustomKind {
   versions: string[];
   shortNames?: string[];
   clusterScoped?: true;
+  /** Its status is written with the object, and is no subresource. */
+  plainStatus?: true;
   /** The field of `spec` behind `/scale`, for kinds that have it. */
   scale?: string;
   /** The smallest `spec` that upstream accepts, with a count where the kind has one. */
@@ -67,6 +69,7 @@ export const CUSTOM_KINDS = {
     kind: 'Application',
     versions: v1alpha1,
     shortNames: ['app', 'apps'],
+    plainStatus: true,
     spec: () => ({ project: 'default', destination: {} }),
   },
   'stacks.zalando.org': { kind: 'Stack', versions: v1, scale, spec: () => ({ replicas: 1, podTemplate: {} }) },
