@@ -14,7 +14,7 @@ beforeAll(async () => {
 
 async function actions(...args) {
   const { code, stdout, stderr } = await runCli(['plan', '-ojson', ...args], cluster);
-  expect([code, stderr]).toEqual([0, '']);
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/^warning: found no published settings.*\n$/)]);
   return JSON.parse(stdout).items.map(({ name, wanted, action }) => `${name} ${wanted} ${action}`);
 }
 

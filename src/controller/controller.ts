@@ -50,6 +50,7 @@ export class Controller {
   readonly #postponed = new Set<Key>();
   readonly #subscribers: Subscriber[] = [];
   readonly #preconditions: Precondition[] = [];
+  readonly #policyListeners: (() => void)[] = [];
   #policy: Policy;
   #boundary: Instant = 0;
   #stopped = false;
@@ -104,6 +105,11 @@ export class Controller {
     this.#subscribers.push(subscriber);
   }
 
+  /** Called after each reload of the config. */
+  onPolicy(listener: () => void): void {
+    this.#policyListeners.push(listener);
+  }
+
   require(precondition: Precondition): void {
     this.#preconditions.push(precondition);
   }
@@ -134,6 +140,7 @@ export class Controller {
   setPolicy(policy: Policy): void {
     this.#policy = policy;
     this.#source.setPolicy(policy);
+    for (const listener of this.#policyListeners) listener();
     this.revisitAll();
   }
 

@@ -22,6 +22,8 @@ export interface SourceOptions {
   readonly pollMs?: number | undefined;
   readonly watchTimeoutMs?: number | undefined;
   readonly discovery?: Discovery | undefined;
+  /** Also reads every kind that the policy does not need, to find its sleepers. Their failure is no `failure`. */
+  readonly otherKinds?: InputTraits['importance'] | undefined;
 }
 
 const POD_RESOURCE: Resource = { group: '', version: 'v1', plural: 'pods', kind: 'Pod', namespaced: true };
@@ -40,6 +42,7 @@ export class ClusterSource {
   readonly #scope: readonly string[];
   readonly #kinds = new Map<Kind, Feed[]>();
   readonly #pods: Feed[];
+  readonly #others = new Set<Feed>();
   #essentials: EssentialFeeds | undefined;
   #policy: Policy;
   #following = false;
@@ -55,6 +58,7 @@ export class ClusterSource {
     this.#namespaces = new NamespaceFeeds(this.environment, this.inventory, this.#monitor, named);
     this.#pods = policy.podForceUptime ? this.#scope.map((namespace) => this.#podFeed(namespace)) : [];
     for (const [kind, traits] of observedKinds(policy)) this.#observe(kind, traits);
+    if (options.otherKinds) this.#observeOthers(options.otherKinds);
     this.#observeEssentials();
   }
 
@@ -115,7 +119,8 @@ export class ClusterSource {
 
   /** What makes the picture incomplete: a list that failed, or every included kind being forbidden. */
   get failure(): KubeError | undefined {
-    for (const { state } of this.#feeds()) if (state?.type === 'failing') return state.error;
+    for (const feed of this.#feeds())
+      if (feed.state?.type === 'failing' && !this.#others.has(feed)) return feed.state.error;
     const states = this.#policy.included.flatMap(({ kind }) => this.#kinds.get(kind) ?? []).map(({ state }) => state);
     if (states.some((state) => state?.type === 'synced' || state?.type === 'polling')) return undefined;
     return states.find((state) => state?.type === 'forbidden')?.error;
@@ -163,6 +168,13 @@ export class ClusterSource {
     const named = this.#scope.filter((namespace) => namespace !== '');
     this.#essentials = new EssentialFeeds(this.environment, this.inventory, this.#monitor, named);
     if (this.#following) void this.#essentials.start();
+  }
+
+  #observeOthers(importance: InputTraits['importance']): void {
+    for (const kind of this.#policy.kinds.filter((one) => !this.#kinds.has(one))) {
+      const feeds = this.#observe(kind, { importance, consequence: `skipping ${kind.plural}` });
+      for (const feed of feeds) this.#others.add(feed);
+    }
   }
 
   #abandon(kind: Kind): void {

@@ -9,6 +9,10 @@ export const ASLEEP_LABEL = 'downscaler/asleep';
 /** Present between a transition and the write that hands the changed fields back to a server-side applier. */
 export const RELEASING = 'downscaler/releasing';
 
+/** The overrides, which the commands set and the controller removes once they have expired. */
+export const WAKE_UNTIL = 'downscaler/wake-until';
+export const SLEEP_UNTIL = 'downscaler/sleep-until';
+
 /** Annotations that a downscaler writes, as opposed to settings. */
 export const STATE_ANNOTATIONS: readonly string[] = [MARKER, SAVED, RELEASING, 'downscaler/original-pause-replicas'];
 

@@ -30,6 +30,16 @@ export function appliedState(object: unknown, [main, ...others]: readonly [Path,
   return valueAt(object, main) !== undefined && !entries.some((entry) => owns(entry, main)) ? 'involved' : undefined;
 }
 
+/** Deployment tools that write by update or patch, and so do not show as appliers. */
+const DEPLOYERS = /helm|argo|flux|kustomize|client-side-apply|terraform|pulumi|fleet|kapp/i;
+
+/** Whether a field comes from a manifest, so that its next apply would put the field back. */
+export function isDeclared(object: unknown, path: Path): boolean {
+  const declares = (entry: Json): boolean =>
+    textAt(entry, ['operation']) === 'Apply' || DEPLOYERS.test(textAt(entry, ['manager']) ?? '');
+  return entriesOf(object).some((entry) => declares(entry) && owns(entry, path));
+}
+
 /** Who, other than us, last wrote a field: its owner, or failing that the object's latest writer. */
 export function otherManager(object: unknown, path: Path, ours: string): string | undefined {
   const others = entriesOf(object).filter((entry) => textAt(entry, ['manager']) !== ours && !isStatusWriter(entry));

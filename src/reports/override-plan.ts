@@ -1,4 +1,4 @@
-import { PREFIX } from '../kinds/annotations.ts';
+import { SLEEP_UNTIL, WAKE_UNTIL } from '../kinds/annotations.ts';
 import { type TextMap, titleOf, type Workload } from '../kinds/workload.ts';
 import type { Context } from '../policy/context.ts';
 import { decide } from '../policy/decide.ts';
@@ -14,8 +14,6 @@ export type Wish = 'wake' | 'sleep' | 'resume';
 /** Annotations to set, or with null to remove. */
 export type Edit = Readonly<Record<string, string | null>>;
 
-export const WAKE_UNTIL = `${PREFIX}wake-until`;
-export const SLEEP_UNTIL = `${PREFIX}sleep-until`;
 export const CLEARED: Edit = { [WAKE_UNTIL]: null, [SLEEP_UNTIL]: null };
 export const STATE_OF: Readonly<Record<Exclude<Wish, 'resume'>, State>> = { wake: 'awake', sleep: 'asleep' };
 

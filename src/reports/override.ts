@@ -1,4 +1,5 @@
 import { NAMESPACE_RESOURCE } from '../inventory/namespace-feeds.ts';
+import { SLEEP_UNTIL, WAKE_UNTIL } from '../kinds/annotations.ts';
 import { annotationsOf, titleOf, type Workload } from '../kinds/workload.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasStatus, messageOf } from '../kube/errors.ts';
@@ -19,9 +20,7 @@ import {
   type Hindrance,
   hindranceTo,
   holdersOf,
-  SLEEP_UNTIL,
   STATE_OF,
-  WAKE_UNTIL,
   type Wish,
 } from './override-plan.ts';
 

@@ -1,0 +1,117 @@
+import type { ConfigProblem } from '../config/error.ts';
+import { ClusterSource, type SourceOptions } from '../inventory/cluster-source.ts';
+import type { Notice } from '../inventory/input-monitor.ts';
+import { withServedKindNames } from '../inventory/kind-names.ts';
+import type { Workload } from '../kinds/workload.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { Discovery } from '../kube/discovery.ts';
+import type { Context } from '../policy/context.ts';
+import { compilePolicy, type Policy } from '../policy/policy.ts';
+import { findPublished, isRunning, type Published } from '../reports/published.ts';
+import type { ControllerState } from '../reports/status.ts';
+import type { Invocation } from './command.ts';
+import { connect } from './connect.ts';
+import type { CONNECTION_FLAGS } from './flags/common.ts';
+import type { FlagValues } from './flags/flag.ts';
+import { connectionOptions } from './options/connection.ts';
+import { overlay } from './options/overlay.ts';
+import { chosenNamespaces, chosenWorkloads, type SelectionFlags } from './options/selection.ts';
+import { policySettings, type SettingsInvocation } from './options/settings.ts';
+import { readConfig } from './read-config.ts';
+
+export type ClusterInvocation = SettingsInvocation & Invocation<FlagValues<typeof CONNECTION_FLAGS> & SelectionFlags>;
+
+export interface OpenOptions extends Pick<SourceOptions, 'otherKinds'> {
+  /** What to read in place of what the flags choose. Empty means all. */
+  readonly namespaces?: readonly string[] | undefined;
+}
+
+/** A cluster that has been listed once, as its controller sees it. Call `source.start()` to follow it. */
+export interface OpenCluster {
+  readonly client: KubeClient;
+  readonly source: ClusterSource;
+  /** Empty means all. */
+  readonly namespaces: readonly string[];
+  readonly configWarnings: readonly ConfigProblem[];
+  readonly context: Context;
+  readonly published: Published | undefined;
+  /** Those that `-n`, `-A` and `-l` choose. */
+  workloads(): Workload[];
+  controllerState(): Promise<ControllerState>;
+  /** Reads the published settings again, which may change `context` and `published`. */
+  refresh(): Promise<void>;
+}
+
+/** Opens the cluster for `work`, under the published settings and the flags, and closes it afterwards. */
+export async function withCluster<Result>(
+  invocation: ClusterInvocation,
+  options: OpenOptions,
+  work: (cluster: OpenCluster) => Result | Promise<Result>,
+): Promise<Result> {
+  const { flags, log } = invocation;
+  const chosen = options.namespaces ?? chosenNamespaces(flags);
+  const given = policySettings(invocation);
+  const { config, configWarnings } = await readConfig(flags.config, given, Date.now());
+  // Flags may lean on the published settings, so they are checked alone only if the cluster cannot be reached.
+  const blameFlagsFirst = (error: unknown): never => {
+    if (config.kinds.length === 0) compilePolicy(given, config);
+    throw error;
+  };
+  const client = await connect(connectionOptions(flags)).catch(blameFlagsFirst);
+  let source: ClusterSource | undefined;
+  try {
+    const discovery = new Discovery(client);
+    const namespaces = chosen ?? (given.namespaces.length > 0 ? given.namespaces : [client.connection.namespace]);
+    const lookUp = (): ReturnType<typeof findPublished> =>
+      findPublished(client, { namespaces, instance: flags.instance });
+    const compile = async (published: Published | undefined): Promise<Policy> => {
+      const settings = published ? overlay(published.settings, given, flags) : given;
+      const used = published && flags.config === undefined ? published.config : config;
+      return compilePolicy(await withServedKindNames(settings, used, discovery), used);
+    };
+    const lookup = await lookUp().catch(blameFlagsFirst);
+    let { published } = lookup;
+    let policy = await compile(published);
+
+    // A failure is among the notices too, and should be the only line.
+    let held: Notice[] | undefined = lookup.notes.map((message) => ({ level: 'warn', message }));
+    const onNotice = (notice: Notice): void => void (held ? held.push(notice) : log[notice.level](notice.message));
+    const loaded = new ClusterSource(client, policy, {
+      discovery,
+      namespaces,
+      onNotice,
+      otherKinds: options.otherKinds,
+    });
+    source = loaded;
+    await loaded.load();
+    if (loaded.failure) throw loaded.failure;
+    for (const { level, message } of held) log[level](message);
+    held = undefined;
+
+    return await work({
+      client,
+      source: loaded,
+      namespaces,
+      configWarnings,
+      get context(): Context {
+        return { policy, surroundings: loaded.inventory };
+      },
+      get published(): Published | undefined {
+        return published;
+      },
+      workloads: () => chosenWorkloads(loaded.inventory.workloads(), namespaces, flags),
+      controllerState: async () =>
+        published ? { contested: published.contested, running: await isRunning(client, published, Date.now()) } : {},
+      async refresh(): Promise<void> {
+        const before = JSON.stringify([published?.settings, published?.config]);
+        ({ published } = await lookUp());
+        if (JSON.stringify([published?.settings, published?.config]) === before) return;
+        policy = await compile(published);
+        loaded.setPolicy(policy);
+      },
+    });
+  } finally {
+    source?.stop();
+    client.close();
+  }
+}
