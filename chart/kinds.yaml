@@ -86,3 +86,20 @@
   group: kafka.strimzi.io
   aliases: [kafkabridge, kb]
   counted: true
+- plural: machinedeployments
+  group: cluster.x-k8s.io
+  aliases: [machinedeployment, md]
+  nodeGroup: true
+- plural: machinesets
+  group: cluster.x-k8s.io
+  aliases: [machineset, ms]
+  nodeGroup: true
+- plural: machinepools
+  group: cluster.x-k8s.io
+  aliases: [machinepool, mp]
+  nodeGroup: true
+- plural: nodepools
+  group: karpenter.sh
+  aliases: [nodepool]
+  nodeGroup: true
+  clusterScoped: true

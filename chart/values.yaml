@@ -58,6 +58,9 @@ rbac:
   create: true
   # Added to the ClusterRole, or to each Role.
   extraRules: []
+  # Cluster API Clusters, as namespace/name, whose kubeconfig Secret may be read to see which nodes are emptiest.
+  # Such a Secret gives full rights in its cluster.
+  workloadClusters: []
 
 # The classes that sleeping Ingresses and Gateways point at. No controller serves them.
 deployExtraResources:

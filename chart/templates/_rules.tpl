@@ -53,6 +53,13 @@
 {{- toJson $observed -}}
 {{- end -}}
 
+{{/* Not empty if a kind of node group is included. Takes "root", and optionally the API "group" that it must be in. */}}
+{{- define "kube-ebb.hasNodeGroups" -}}
+{{- range include "kube-ebb.includedKinds" .root | fromJsonArray -}}
+  {{- if and .nodeGroup (eq .group ($.group | default .group)) }}true{{ end -}}
+{{- end -}}
+{{- end -}}
+
 {{/* What any component needs in order to decide, as YAML list items. It allows no write. */}}
 {{- define "kube-ebb.readRules" -}}
 {{- $isConstrained := include "kube-ebb.constrainedNamespaces" . -}}
@@ -70,6 +77,13 @@
 {{- end }}
 - apiGroups: [{{ quote .group }}]
   resources: [{{ quote .plural }}]
+  verbs: [list, watch]
+{{- end }}
+{{- if include "kube-ebb.hasNodeGroups" (dict "root" . "group" "cluster.x-k8s.io") }}
+{{- $definitions = append $definitions "clusters.cluster.x-k8s.io" }}
+# A Cluster can be paused, and its topology can hold a group's count.
+- apiGroups: [cluster.x-k8s.io]
+  resources: [clusters]
   verbs: [list, watch]
 {{- end }}
 {{- if or (eq $dialect "py") (include "kube-ebb.switch" (dict "root" . "name" "pod-force-uptime")) }}
@@ -107,6 +121,27 @@
   resources: [{{ quote .plural }}]
   verbs: [get, patch]
 {{- end }}
+{{- end }}
+{{- if include "kube-ebb.hasNodeGroups" (dict "root" . "group" "cluster.x-k8s.io") }}
+# To write a topology's entries, and to mark the Machines that go.
+- apiGroups: [cluster.x-k8s.io]
+  resources: [clusters]
+  verbs: [get, patch]
+- apiGroups: [cluster.x-k8s.io]
+  resources: [machines]
+  verbs: [list, patch]
+- apiGroups: [cluster.x-k8s.io]
+  resources: [machinesets]
+  verbs: [list]
+{{- end }}
+{{- if and (include "kube-ebb.hasNodeGroups" (dict "root" .)) (not (include "kube-ebb.constrainedNamespaces" .)) }}
+# To see which nodes are emptiest, and which must stay.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
 {{- end }}
 - apiGroups: [""]
   resources: [events]

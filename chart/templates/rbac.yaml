@@ -12,6 +12,12 @@ metadata:
 {{- with .Values.rbac.extraRules }}{{ $rules = print $rules "\n" (toYaml .) }}{{ end }}
 {{- include "kube-ebb.grant" (merge (dict "rules" $rules "namespaces" (include "kube-ebb.constrainedNamespaces" .)) $controller) }}
 
+{{- range .Values.rbac.workloadClusters | uniq }}
+{{- $rule := dict "apiGroups" (list "") "resources" (list "secrets") "verbs" (list "get") "resourceNames" (list (print (base .) "-kubeconfig")) }}
+{{- $name := print (include "kube-ebb.fullname" $) "-cluster-" (base .) }}
+{{- include "kube-ebb.grant" (merge (dict "name" $name "rules" (toYaml (list $rule)) "namespaces" (dir .)) $controller) }}
+{{- end }}
+
 {{- if include "kube-ebb.elects" . }}
 {{- $lease := include "kube-ebb.flag" (dict "root" . "name" "leader-election-name") | default "downscaler-lease" }}
 {{- $namespace := include "kube-ebb.flag" (dict "root" . "name" "leader-election-namespace") | default .Release.Namespace }}

@@ -4,6 +4,12 @@ import { podProgress } from './progress.ts';
 import { machineCountStrategy } from './strategies/machine-count.ts';
 import { isStaticPool, nodePoolStrategy } from './strategies/node-pool.ts';
 
+/** Nodes of a group that must stay tonight. Without a count, they cannot be told apart, and so all must. */
+export interface Keep {
+  readonly count: number | undefined;
+  readonly why: string;
+}
+
 const machines = {
   group: CLUSTER_API,
   nodeGroup: true,

@@ -16,6 +16,7 @@ it("keeps the chart's table of kinds in step with the catalog", async () => {
       scaler: kind.scaler !== undefined,
       usualTarget: USUAL_TARGETS.includes(kind.plural),
       children: kind.children,
+      nodeGroup: kind.nodeGroup,
       clusterScoped: kind.clusterScoped,
     };
     return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== undefined && value !== false));

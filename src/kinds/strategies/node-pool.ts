@@ -1,3 +1,4 @@
+import { PREFIX } from '../annotations.ts';
 import { REPLICAS } from '../cluster-api.ts';
 import { valueAt } from '../json.ts';
 import type { Sleep, Strategy } from '../strategy.ts';
@@ -30,7 +31,8 @@ export const nodePoolStrategy: Strategy = {
   sleep(subject, request): Sleep {
     if (isStaticPool(subject.view)) return counted.sleep(subject, request);
     if (request.night !== 0) {
-      return { type: 'blocked', why: `the night size is ${request.night}, but a dynamic NodePool can only go to 0` };
+      const why = `the night size is ${request.night}, but a dynamic NodePool can only go to 0`;
+      return { type: 'blocked', key: `${PREFIX}downtime-replicas`, why };
     }
     // The other style's marker would read as a count.
     return limited.sleep(subject, { ...request, style: 'go' });
