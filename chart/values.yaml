@@ -31,6 +31,20 @@ arguments: []
 # Flags for the controller alone, such as --enable-events.
 extraArguments: []
 
+# Stagger the namespaces' mornings over this long, such as 10m.
+wakeSpread: ""
+# How long to wait for one downscaler/wake-order wave. Empty means 5m.
+waveTimeout: ""
+
+# Keep Flux from undoing a sleep. Null means on in the native dialect, and off in the others.
+fluxHold: null
+
+argocd:
+  # Freeze an Application while its workloads sleep, and grant the rights for that.
+  hold: false
+  # Where the Applications are, for a Role there. Empty means anywhere, with a ClusterRole.
+  namespace: ""
+
 # The config file (custom kinds, named schedules, rules, calendars), as a map or as text. It reloads with no restart.
 config: {}
 # Files beside it, by name, for calendars: --set-file 'configFiles.berlin\.ics=berlin.ics'.

@@ -145,6 +145,9 @@ since the last of a repeated flag wins.
 {{- $arguments := list (print "--instance=" $instance) (print "--include-resources=" (include "kube-ebb.includedResources" .)) -}}
 {{- with include "kube-ebb.dialect" . }}{{ $arguments = append $arguments (print "--dialect=" .) }}{{ end -}}
 {{- with include "kube-ebb.constrainedNamespaces" . }}{{ $arguments = append $arguments (print "--namespace=" .) }}{{ end -}}
+{{- if kindIs "bool" .Values.fluxHold }}{{ $arguments = append $arguments (print "--flux-hold=" .Values.fluxHold) }}{{ end -}}
+{{- if .Values.argocd.hold }}{{ $arguments = append $arguments "--argocd-hold" }}{{ end -}}
+{{- with .Values.argocd.namespace }}{{ $arguments = append $arguments (print "--argocd-namespace=" .) }}{{ end -}}
 {{- if .Values.config }}{{ $arguments = append $arguments "--config=/etc/kube-ebb/config.yaml" }}{{ end -}}
 {{- include "kube-ebb.words" $arguments -}}
 {{- end -}}

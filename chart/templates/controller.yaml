@@ -3,6 +3,8 @@
 {{- $switches := list -}}
 {{- if $metricsPort }}{{ $switches = append $switches "--metrics" }}{{ end -}}
 {{- if include "kube-ebb.elects" . }}{{ $switches = append $switches "--leader-election" }}{{ end -}}
+{{- with .Values.wakeSpread }}{{ $switches = append $switches (print "--wake-spread=" .) }}{{ end -}}
+{{- with .Values.waveTimeout }}{{ $switches = append $switches (print "--wave-timeout=" .) }}{{ end -}}
 {{- $arguments := print
   (include "kube-ebb.words" (list "run" "--publish-settings"))
   (include "kube-ebb.givenArguments" .)
