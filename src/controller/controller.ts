@@ -10,7 +10,7 @@ import { DirtySet } from './dirty-set.ts';
 import { Effort } from './effort.ts';
 import type { Outcome, Subscriber } from './outcome.ts';
 import { ProblemTracker } from './problem-tracker.ts';
-import { owesRelease, Reconciler, type ReconcilerOptions, type Task } from './reconciler.ts';
+import { owesRelease, type Preparation, Reconciler, type ReconcilerOptions, type Task } from './reconciler.ts';
 import { WriteQueue } from './write-queue.ts';
 import { Writer } from './writer.ts';
 
@@ -44,6 +44,7 @@ export class Controller {
   readonly #dirty: DirtySet;
   readonly #alarms: AlarmClock;
   readonly #queue: WriteQueue;
+  readonly #reconciler: Reconciler;
   readonly #problems = new ProblemTracker();
   readonly #efforts = new Map<Key, Effort>();
   /** Keys whose write waits for a precondition or a retry. */
@@ -62,14 +63,14 @@ export class Controller {
     this.#policy = policy;
     this.#options = options;
     const writer = new Writer(source, patcher, options.gate);
-    const reconciler = new Reconciler(writer, options, (outcome) => this.#emit(outcome));
+    this.#reconciler = new Reconciler(writer, options, (outcome) => this.#emit(outcome));
     this.#dirty = new DirtySet(
       (key) => this.#look(key),
       () => this.#checkSettled(),
     );
     this.#queue = new WriteQueue(
       options.concurrency,
-      (key) => reconciler.reconcile(() => this.#taskFor(key, false)),
+      (key) => this.#reconciler.reconcile(() => this.#taskFor(key, false)),
       (key) => this.revisit([key]),
     );
     this.#alarms = new AlarmClock(options.intervalMs, {
@@ -112,6 +113,10 @@ export class Controller {
 
   require(precondition: Precondition): void {
     this.#preconditions.push(precondition);
+  }
+
+  prepare(preparation: Preparation): void {
+    this.#reconciler.preparations.push(preparation);
   }
 
   /** What the controller would decide, or nothing while an input is unknown. */

@@ -20,6 +20,9 @@ export interface Task {
   readonly policy: Policy;
 }
 
+/** Work that a transition needs done first. False calls for a new decision, and a rejection is a failed write. */
+export type Preparation = (task: Task) => Promise<boolean>;
+
 export interface ReconcilerOptions {
   readonly fieldManager: string;
   readonly maxRetriesOnConflict: number;
@@ -37,6 +40,8 @@ export function owesRelease(workload: Workload, decision: Decision, effort: Effo
 
 /** Carries out what is due for one key. Every failure is classified, and every retry chosen, here. */
 export class Reconciler {
+  readonly preparations: Preparation[] = [];
+
   constructor(
     private readonly writer: Writer,
     private readonly options: ReconcilerOptions,
@@ -90,6 +95,7 @@ export class Reconciler {
         : result;
     }
     if (transition.fields.length > 0 && effort.isUndoneTooOften(workload, Date.now())) return this.#concede(task);
+    for (const prepare of this.preparations) if (!(await prepare(task))) return 'read';
     return this.writer.transition(workload, transition, policy);
   }
 

@@ -7,10 +7,11 @@ import type { FieldChange } from '../kinds/strategy.ts';
 import type { Transition } from '../kinds/transition.ts';
 import { annotationsOf, labelsOf, type Workload } from '../kinds/workload.ts';
 import { ApiError, type KubeError, toKubeError } from '../kube/errors.ts';
-import type { KubeObject } from '../kube/object.ts';
+import type { KubeObject, ObjectRef } from '../kube/object.ts';
 import type { Patcher } from '../kube/patch.ts';
 import { annotationsRead } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
+import { type Target, writeInTopology } from './topology-write.ts';
 
 export type WriteResult =
   | { readonly type: 'written'; readonly after: Workload }
@@ -55,6 +56,7 @@ export class Writer {
 
   /** Reads the object into the inventory. Throws if the read fails. */
   async read(workload: Workload): Promise<{ object: KubeObject; workload: Workload } | undefined> {
+    if (workload.entry) await this.#readCluster(workload);
     const ref = this.#source.refOf(workload);
     const known = (): Workload | undefined => this.#source.inventory.get(keyOf(workload));
     const before = known();
@@ -66,12 +68,7 @@ export class Writer {
   }
 
   async transition(workload: Workload, { fields, state }: Transition, policy: Policy): Promise<WriteResult> {
-    const change = (changes: readonly FieldChange[]): Promise<WriteResult> =>
-      this.patch(
-        workload,
-        (subject) => guardedPatch(subject, changes, annotationsRead(policy)),
-        (seen) => missingChanges(seen, changes).length === 0,
-      );
+    const change = (changes: readonly FieldChange[]): Promise<WriteResult> => this.#change(workload, changes, policy);
     let tried = fields;
     let result = await change([...tried, ...state]);
     while (result.type === 'failed') {
@@ -94,11 +91,17 @@ export class Writer {
     workload: Workload,
     build: (workload: Workload) => Operation[] | undefined,
     hasLanded: (workload: Workload) => boolean,
+    target: Target = 'itself',
   ): Promise<WriteResult> {
-    const ref = this.#source.refOf(workload);
+    const ref = target === 'cluster' ? this.#clusterRef(workload) : this.#source.refOf(workload);
     const operations = build(workload);
     if (!ref || !operations) return { type: 'dropped' };
     const result = await this.#patcher.patch(ref, operations, { gate: this.#gate, strict: workload.kind.custom });
+    if (result.type === 'written' && target === 'cluster') {
+      this.#source.nodeGroups.putCluster(result.object, false);
+      const after = this.#source.inventory.get(keyOf(workload));
+      return after ? { type: 'written', after } : { type: 'dropped' };
+    }
     if (result.type === 'written') return { type: 'written', after: this.#absorb(workload, result.object, false) };
     if (result.type === 'refused') return failure(result.error);
     if (result.type === 'closed') return { type: 'dropped' };
@@ -120,6 +123,26 @@ export class Writer {
     return refused ? { ...failure(result.error), passing: true } : { type: 'conflict' };
   }
 
+  #change(workload: Workload, changes: readonly FieldChange[], policy: Policy): Promise<WriteResult> {
+    if (workload.entry) return writeInTopology(workload.entry, changes, (...write) => this.patch(workload, ...write));
+    return this.patch(
+      workload,
+      (subject) => guardedPatch(subject, changes, annotationsRead(policy)),
+      (seen) => missingChanges(seen, changes).length === 0,
+    );
+  }
+
+  #clusterRef({ namespace, entry }: Workload): ObjectRef | undefined {
+    return entry && this.#source.nodeGroups.clusterRef(namespace, entry.cluster.name);
+  }
+
+  async #readCluster(workload: Workload): Promise<void> {
+    const ref = this.#clusterRef(workload);
+    const cluster = ref && (await this.#source.environment.client.get(ref));
+    if (cluster) this.#source.nodeGroups.putCluster(cluster, false);
+    else if (ref) this.#source.nodeGroups.removeCluster(workload.namespace, ref.name);
+  }
+
   /** A wake that dropped the saved state and did not raise the count would lose the size for good. */
   async #keepSavedState(
     before: Workload,
@@ -131,7 +154,7 @@ export class Writer {
       MARKER in annotationsOf(workload) || ASLEEP_LABEL in labelsOf(workload);
     if (!remembers(before) || remembers(after)) return;
     const changes = state.map(({ path }) => ({ path, value: valueAt(before.view, path) }));
-    await this.patch(after, (subject) => guardedPatch(subject, changes, annotationsRead(policy)), remembers);
+    await this.#change(after, changes, policy);
   }
 
   #absorb(before: Workload, object: KubeObject, authoritative: boolean): Workload {

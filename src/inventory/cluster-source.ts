@@ -12,6 +12,7 @@ import { Feed, type FeedEnvironment } from './feed.ts';
 import { InputMonitor, type InputTraits, type Notice } from './input-monitor.ts';
 import { Inventory, keyOf } from './inventory.ts';
 import { NamespaceFeeds } from './namespace-feeds.ts';
+import { NodeGroups } from './node-groups.ts';
 import { observedKinds } from './observed-kinds.ts';
 
 export interface SourceOptions {
@@ -36,6 +37,7 @@ const PATIENCE_MS = 60_000;
 export class ClusterSource {
   readonly inventory: Inventory;
   readonly environment: FeedEnvironment;
+  readonly nodeGroups: NodeGroups;
   readonly #monitor: InputMonitor;
   readonly #namespaces: NamespaceFeeds;
   /** The empty name stands for the whole cluster. */
@@ -52,6 +54,7 @@ export class ClusterSource {
     const named = options.namespaces ?? policy.settings.namespaces;
     this.environment = { client, discovery, pollMs, watchTimeoutMs };
     this.inventory = new Inventory(policy.kinds);
+    this.nodeGroups = new NodeGroups(this.inventory);
     this.#policy = policy;
     this.#scope = named.length > 0 ? named : [''];
     this.#monitor = new InputMonitor(this.inventory.availability, options.onNotice, PATIENCE_MS);
@@ -134,11 +137,12 @@ export class ClusterSource {
   project(kind: Kind, object: KubeObject): Workload {
     const { deploymentTimeAnnotation } = this.#policy.settings;
     const kindName = kind.name ?? this.refOf({ kind, namespace: '', name: '' })?.resource.kind;
-    return project(kind, object, { kindName, deploymentTimeAnnotation });
+    const options = { kindName, deploymentTimeAnnotation };
+    return kind.nodeGroup ? this.nodeGroups.project(kind, object, options) : project(kind, object, options);
   }
 
   #objectFeeds(): Feed[] {
-    return [...this.#pods, ...[...this.#kinds.values()].flat()];
+    return [...this.#pods, ...this.nodeGroups.feeds, ...[...this.#kinds.values()].flat()];
   }
 
   #feeds(): Feed[] {
@@ -160,7 +164,7 @@ export class ClusterSource {
         ),
     );
     this.#kinds.set(kind, feeds);
-    return feeds;
+    return [...feeds, ...this.nodeGroups.observe(kind, traits, this.environment, this.#monitor, this.#scope)];
   }
 
   #observeEssentials(): void {

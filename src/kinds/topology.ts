@@ -9,10 +9,9 @@ import {
   type Path,
   pointer,
   textAt,
-  upToFirstAbsent,
   valueAt,
 } from './json.ts';
-import { changeOperations, type Operation } from './patch.ts';
+import { changeOperations, guards, type Operation } from './patch.ts';
 import type { FieldChange } from './strategy.ts';
 
 const TOPOLOGY = 'topology.cluster.x-k8s.io';
@@ -135,10 +134,7 @@ export function objectPatch(
   changes: readonly FieldChange[],
   alsoGuarded: readonly Path[] = [],
 ): Operation[] {
+  const whole = mapAt(object, []);
   const guarded = [['metadata', 'uid'], ...alsoGuarded, ...changes.map(({ path }) => path)];
-  const tests = guarded.map((field): Operation => {
-    const tested = upToFirstAbsent(object, field);
-    return { op: 'test', path: pointer(tested), value: valueAt(object, tested) ?? null };
-  });
-  return [...tests, ...changeOperations(mapAt(object, []), changes)];
+  return [...guards(whole, guarded), ...changeOperations(whole, changes)];
 }
