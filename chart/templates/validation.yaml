@@ -15,12 +15,19 @@
   {{- fail "there is one config file: give the value config or the flag --config, not both" -}}
 {{- end -}}
 
-{{- /* The two predecessors' charts include different kinds by default, and a kind that drops out stays asleep. */ -}}
-{{- if and .Release.IsUpgrade (not (include "kube-ebb.namedResources" .)) (ne (include "kube-ebb.predecessor" .) "py") -}}
+{{- /* A kind that drops out stays asleep. The default kinds differ by dialect, so a default alone must not drop one. */ -}}
+{{- if and .Release.IsUpgrade (not (include "kube-ebb.namedResources" .)) -}}
+  {{- $default := include "kube-ebb.includedResources" . -}}
   {{- range (lookup "apps/v1" "Deployment" .Release.Namespace "").items -}}
-    {{- $isOurs := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" .) $.Release.Name -}}
-    {{- if and $isOurs (eq (first .spec.template.spec.containers).name "py-kube-downscaler") -}}
-      {{- fail "this release runs py-kube-downscaler, whose chart includes statefulsets and scaledobjects by default; set dialect=py to keep them, or set includedResources" -}}
+    {{- if eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" .) $.Release.Name -}}
+      {{- range (first .spec.template.spec.containers).args -}}
+        {{- $running := regexFind "^--include-resources=.+" . | trimPrefix "--include-resources=" -}}
+        {{- range splitList "," $running | compact -}}
+          {{- if not (has . (splitList "," $default)) -}}
+            {{- fail (printf "this release includes %s, and these values would leave only %s; set includedResources" $running $default) -}}
+          {{- end -}}
+        {{- end -}}
+      {{- end -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}

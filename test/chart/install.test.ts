@@ -1,0 +1,203 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
+import packageJson from '../../package.json' with { type: 'json' };
+import type { Json } from '../support/api.ts';
+import { PROJECT_ROOT } from '../support/cli.ts';
+import { customObject, installCrds, minimalCrd } from '../support/crds.ts';
+import { eventually } from '../support/eventually.ts';
+import { scrape, urlOf } from '../support/metrics.ts';
+import { cronJob, deployment, manifest, namespace, pod as plainPod, statefulSet } from '../support/objects.ts';
+import { type Running, scratchFolder } from '../support/processes.ts';
+import { useCluster } from '../support/use-cluster.ts';
+import { CHART, GO_VALUES, PY_VALUES, valueFlags } from './helm.ts';
+import { Image } from './image.ts';
+
+const cluster = useCluster({ audit: true });
+const image = new Image();
+const ASLEEP = { 'downscaler/force-downtime': 'true', 'downscaler/grace-period': '0' };
+
+beforeAll(async () => {
+  await image.build();
+  await installCrds(cluster, [
+    'podmonitors.monitoring.coreos.com',
+    'prometheusrules.monitoring.coreos.com',
+    'gatewayclasses.gateway.networking.k8s.io',
+    minimalCrd('caches.example.com', { kind: 'Cache', versions: ['v1'] }),
+  ]);
+});
+afterEach(() => image.stopAll());
+afterAll(() => image.remove());
+
+/** Installs or upgrades the release `name` in a restricted namespace of the same name. */
+async function release(name: string, values: (object | string)[], chart = CHART, ...flags: string[]) {
+  await cluster.apply(namespace(name, { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } }));
+  const notes = await cluster.helm('upgrade', '--install', name, chart, '-n', name, ...valueFlags(...values), ...flags);
+  const [controller, ...others] = await cluster.list('apps/v1', 'Deployment', name);
+  expect(others).toEqual([]);
+  return { notes, controller };
+}
+
+function admit({ metadata, spec }: Json) {
+  const pod = { metadata: { name: 'probe' }, spec: spec.template?.spec ?? spec };
+  return cluster.request('POST', `/api/v1/namespaces/${metadata.namespace}/pods?dryRun=All`, pod);
+}
+
+async function start(controller: Json) {
+  await admit(controller);
+  const started = await image.startPod(cluster, controller);
+  await started.pod.waitForLine(/watching \d+ workload/);
+  return started;
+}
+
+const untilReplicas = (workload: Json, count: number) =>
+  eventually(async () => expect(await cluster.replicas(workload)).toBe(count));
+
+const untilAsleep = (workload: Json, asleep: boolean) =>
+  eventually(async () =>
+    expect('downscaler/asleep' in ((await cluster.get(workload)).metadata.labels ?? {})).toBe(asleep),
+  );
+
+async function expectCleanStop(pod: Running) {
+  expect((await pod.stop()).code).toBe(0);
+  expect(pod.lines(/WARNING|ERROR/)).toEqual([]);
+}
+
+it('runs the bundle alone, as a user other than root', async () => {
+  expect(image.user).toMatch(/^[1-9]\d*:[1-9]\d*$/);
+  expect(await image.run(['--version']).finished).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(packageJson.version),
+  });
+});
+
+it('sleeps, wakes and reloads its config cluster-wide, with no request refused', async () => {
+  const values = (downtime: string) => ({
+    replicaCount: 2,
+    includedResources: ['deployments', 'cronjobs'],
+    extraArguments: ['--enable-events', '--grace-period=0'],
+    config: {
+      kinds: [{ resource: 'caches.example.com', count: 'spec.replicas' }],
+      rules: [{ namespaceSelector: { matchLabels: { tier: 'dev' } }, settings: { downtime } }],
+      calendars: { berlin: { zone: 'Europe/Berlin', file: 'berlin.ics' } },
+    },
+    configFiles: { 'berlin.ics': readFileSync(join(PROJECT_ROOT, 'examples/config/berlin.ics'), 'utf8') },
+    podMonitor: { enabled: true },
+    prometheusRule: { enabled: true },
+    grafanaDashboard: { enabled: true },
+    deployExtraResources: { gatewayClass: true },
+  });
+  await cluster.create(namespace('dev', { labels: { tier: 'dev' } }));
+  const [api, cache, report] = await cluster.createAll([
+    deployment('dev/api', { replicas: 3 }),
+    manifest('example.com/v1', 'Cache', 'dev/cache', { replicas: 2 }),
+    cronJob('dev/report'),
+  ]);
+  const { controller } = await release('wide', [values('always')]);
+  await expect(admit(plainPod('wide/unrestricted'))).rejects.toThrow(/violates PodSecurity/);
+  await cluster.annotate(namespace('wide'), ASLEEP);
+  const requests = cluster.followAuditLog();
+  const { pod, syncVolumes } = await start(controller);
+
+  await untilReplicas(api, 0);
+  await untilReplicas(cache, 0);
+  await untilAsleep(report, true);
+  await eventually(async () => (await cluster.list('v1', 'Event', 'dev')).length === 3);
+  const [container] = controller.spec.template.spec.containers;
+  for (const probe of [container.startupProbe, container.livenessProbe, container.readinessProbe]) {
+    expect((await fetch(await urlOf(pod, probe.httpGet.path))).status).toBe(200);
+  }
+
+  const [{ spec }] = await cluster.list('monitoring.coreos.com/v1', 'PrometheusRule', 'wide');
+  const { data } = await cluster.get('/api/v1/namespaces/wide/configmaps/wide-kube-ebb-grafana');
+  const queries = JSON.stringify([spec, JSON.parse(data['kube-ebb.json'])]);
+  const served = Object.keys(await scrape(pod)).map((series) => series.replace(/\{.*/, ''));
+  expect(served).toEqual(expect.arrayContaining([...queries.match(/(kube_ebb|kubedownscaler|process)_\w+/g)!]));
+  expect(spec.groups[0].rules[0].expr).toBe('absent(kube_ebb_leader{job="wide/wide-kube-ebb"} == 1)');
+
+  const upgraded = await release('wide', [values('never')]);
+  expect(upgraded.controller.spec).toEqual(controller.spec);
+  await syncVolumes();
+  await untilReplicas(api, 3);
+  await untilReplicas(cache, 2);
+  await untilAsleep(report, false);
+  await expectCleanStop(pod);
+  expect(upgraded.controller.metadata.labels).not.toHaveProperty('downscaler/asleep');
+  const own = requests().filter(({ user }) => user.username === 'system:serviceaccount:wide:wide-kube-ebb');
+  expect(own.map(({ objectRef }) => objectRef?.resource)).toContain('customresourcedefinitions');
+  expect(own.filter(({ responseStatus }) => responseStatus?.code === 403).map(({ requestURI }) => requestURI)).toEqual(
+    [],
+  );
+
+  await cluster.helm('uninstall', 'wide', '-n', 'wide');
+  await cluster.annotate(namespace('wide'), { 'downscaler/force-downtime': null });
+});
+
+it('sleeps and wakes with Roles alone, and only in its namespaces', async () => {
+  await installCrds(cluster, ['scaledobjects.keda.sh']);
+  await cluster.createAll(['shop', 'blog'].map((name) => namespace(name, { annotations: ASLEEP })));
+  const [db, outside, scaler] = await cluster.createAll([
+    statefulSet('shop/db', { replicas: 2 }),
+    statefulSet('blog/db', { replicas: 2 }),
+    customObject('scaledobjects.keda.sh', 'shop/worker'),
+  ]);
+  const values = { replicaCount: 2, constrainedNamespaces: ['shop'], includedResources: ['sts', 'so'] };
+  const { pod } = await start((await release('narrow', [values])).controller);
+  await untilReplicas(db, 0);
+  await untilAsleep(scaler, true);
+  await cluster.annotate(namespace('shop'), { 'downscaler/force-downtime': null });
+  await untilReplicas(db, 2);
+  await untilAsleep(scaler, false);
+  await expectCleanStop(pod);
+  expect(await cluster.replicas(outside)).toBe(2);
+});
+
+/** A chart with what an upgrade meets of a predecessor's: the Deployment's name, kinds and selector, and a class. */
+function predecessorChart(name: string, fullname: string, ...others: Json[]) {
+  const labels = { application: fullname };
+  const args = ['--include-resources=deployments,statefulsets'];
+  const template = { metadata: { labels }, spec: { containers: [{ name, image: name, args }] } };
+  const objects = [
+    manifest('apps/v1', 'Deployment', fullname, { selector: { matchLabels: labels }, template }),
+    ...others,
+  ];
+  const folder = scratchFolder();
+  mkdirSync(join(folder, 'templates'));
+  writeFileSync(join(folder, 'Chart.yaml'), JSON.stringify({ apiVersion: 'v2', name, version: '1.0.0' }));
+  for (const object of objects) writeFileSync(join(folder, `templates/${object.kind}.yaml`), JSON.stringify(object));
+  return folder;
+}
+
+async function sleeperOfPredecessor(name: string) {
+  await cluster.create(namespace(name, { annotations: { 'downscaler/uptime': 'always' } }));
+  return cluster.create(
+    deployment(`${name}/api`, { replicas: 0, annotations: { 'downscaler/original-replicas': '4' } }),
+  );
+}
+
+it("upgrades GoKubeDownscaler's release in place, and wakes what it left asleep", async () => {
+  const sleeper = await sleeperOfPredecessor('team-go');
+  const ingressClass = manifest('networking.k8s.io/v1', 'IngressClass', 'kube-downscaler-ingress-class', {
+    controller: 'kube-downscaler.k8s/gateway-controller',
+  });
+  const before = await release('go', [], predecessorChart('go-kube-downscaler', 'downscaler', ingressClass));
+  await expect(release('go', [], CHART, '--reuse-values')).rejects.toThrow(/use --reset-then-reuse-values/);
+  const { controller, notes } = await release('go', [GO_VALUES]);
+  expect(controller.metadata.uid).toBe(before.controller.metadata.uid);
+  expect(controller.spec.template.spec.containers).toHaveLength(1);
+  expect(notes).toMatch(/gokubedownscaler, which cannot run this chart[^]*Set dialect=go/);
+  const { pod } = await start(controller);
+  await untilReplicas(sleeper, 4);
+  await expectCleanStop(pod);
+});
+
+it("replaces py-kube-downscaler's Deployment, but never silently with fewer kinds", async () => {
+  const sleeper = await sleeperOfPredecessor('team-py');
+  await cluster.create(namespace('monitoring'));
+  await release('py', [], predecessorChart('py-kube-downscaler', 'py-kube-downscaler'));
+  await expect(release('py', [{ replicaCount: 1 }])).rejects.toThrow(/would leave only deployments; set includedResources/);
+  await cluster.create(deployment('team-py/py-canary'));
+  const { pod } = await start((await release('py', [PY_VALUES, { dialect: 'py' }])).controller);
+  await untilReplicas(sleeper, 4);
+  await expectCleanStop(pod);
+});
