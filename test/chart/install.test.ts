@@ -195,7 +195,9 @@ it("replaces py-kube-downscaler's Deployment, but never silently with fewer kind
   const sleeper = await sleeperOfPredecessor('team-py');
   await cluster.create(namespace('monitoring'));
   await release('py', [], predecessorChart('py-kube-downscaler', 'py-kube-downscaler'));
-  await expect(release('py', [{ replicaCount: 1 }])).rejects.toThrow(/would leave only deployments; set includedResources/);
+  await expect(release('py', [{ replicaCount: 1 }])).rejects.toThrow(
+    /would leave only deployments; set includedResources/,
+  );
   await cluster.create(deployment('team-py/py-canary'));
   const { pod } = await start((await release('py', [PY_VALUES, { dialect: 'py' }])).controller);
   await untilReplicas(sleeper, 4);
