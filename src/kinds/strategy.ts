@@ -66,6 +66,8 @@ export interface Strategy {
   describe(view: JsonObject): string;
   /** What a marker stands for, in the words of `describe`. */
   describeMarker(marker: string): string;
+  /** Fields that the API server drops when a stored object goes to sleep, and refuses on one that arrives asleep. */
+  droppedByServer?(object: JsonObject): readonly Path[];
   /** The marker implied by a night value that nobody but a downscaler writes. */
   impliedMarker?(view: JsonObject): string | undefined;
 }

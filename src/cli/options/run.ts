@@ -48,6 +48,27 @@ type RunInvocation = InvocationOf<typeof runCommand>;
 /** The predecessors take `--interval=0` for "no pause", which here would only spin. */
 const SHORTEST_INTERVAL_MS = 100;
 
+export function watchTimings(
+  flags: Pick<RunInvocation['flags'], 'interval' | 'watch-timeout'>,
+): Pick<RunOptions, 'intervalMs' | 'watchTimeoutMs'> {
+  return {
+    intervalMs: Math.max(flags.interval ?? 30_000, SHORTEST_INTERVAL_MS),
+    watchTimeoutMs: flags['watch-timeout'] ?? 60_000,
+  };
+}
+
+export function listenAddress(
+  given: RunInvocation['flags']['health-address'],
+  defaultPort: number,
+  env: RunInvocation['env'],
+): ListenAddress {
+  return {
+    host: given?.host ?? (isInPod(env) ? undefined : '127.0.0.1'),
+    port: given?.port ?? defaultPort,
+    isDefault: given === undefined,
+  };
+}
+
 export function runOptions(invocation: RunInvocation): RunOptions {
   const { flags, env, log } = invocation;
   if (flags['admission-controller']) {
@@ -56,11 +77,6 @@ export function runOptions(invocation: RunInvocation): RunOptions {
   const self = ownPod(env);
   const once = flags.once ?? false;
   const servesMetrics = flags.metrics ?? flags['metrics-address'] !== undefined;
-  const listenAt = (given: (typeof flags)['health-address'], defaultPort: number): ListenAddress => ({
-    host: given?.host ?? (isInPod(env) ? undefined : '127.0.0.1'),
-    port: given?.port ?? defaultPort,
-    isDefault: given === undefined,
-  });
   return {
     settings: { ...policySettings(invocation), self },
     configFile: flags.config,
@@ -68,17 +84,16 @@ export function runOptions(invocation: RunInvocation): RunOptions {
     log,
     once,
     dryRun: flags['dry-run'] ?? false,
-    intervalMs: Math.max(flags.interval ?? 30_000, SHORTEST_INTERVAL_MS),
+    ...watchTimings(flags),
     concurrency: flags.concurrency ?? 32,
     maxRetriesOnConflict: flags['max-retries-on-conflict'] ?? 5,
-    watchTimeoutMs: flags['watch-timeout'] ?? 60_000,
     wakeSpreadMs: flags['wake-spread'] ?? 0,
     waveTimeoutMs: flags['wave-timeout'] ?? 300_000,
     publishSettings: flags['publish-settings'] ?? false,
     enableEvents: flags['enable-events'] ?? false,
     election: flags['leader-election'] ? electionOptions(flags, self?.namespace) : undefined,
-    health: once ? undefined : listenAt(flags['health-address'], 8081),
-    metrics: once || !servesMetrics ? undefined : listenAt(flags['metrics-address'], 8085),
+    health: once ? undefined : listenAddress(flags['health-address'], 8081, env),
+    metrics: once || !servesMetrics ? undefined : listenAddress(flags['metrics-address'], 8085, env),
   };
 }
 

@@ -5,8 +5,13 @@ import { compilePolicy } from '../../policy/policy.ts';
 import type { Config } from '../../policy/settings.ts';
 import type { Runtime } from './runtime.ts';
 
+interface Reloadable extends Pick<Runtime, 'source' | 'defer'> {
+  readonly options: Pick<Runtime['options'], 'log' | 'settings'>;
+  readonly controller: Pick<Runtime['controller'], 'policy' | 'setPolicy'>;
+}
+
 /** Follows the config file. A reload that cannot be used keeps the previous config. */
-export async function reloadConfig({ options, controller, source, defer }: Runtime, path: string): Promise<void> {
+export async function reloadConfig({ options, controller, source, defer }: Reloadable, path: string): Promise<void> {
   const { watchConfig } = await import('../../config/watch.ts');
   const { log, settings } = options;
   const keepPrevious = (error: unknown): void => log.error(`keeping the previous config: ${messageOf(error)}`);

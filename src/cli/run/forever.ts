@@ -9,7 +9,11 @@ const FIRST_LISTS_MS = 15_000;
 const LONGEST_PROBE_PAUSE_MS = 5000;
 
 /** Keeps trying, since a crash loop's backoff could outlast the morning. */
-async function reachCluster({ source, options, ending }: Runtime): Promise<void> {
+export async function reachCluster({
+  source,
+  options,
+  ending,
+}: Pick<Runtime, 'source' | 'ending'> & { readonly options: Pick<Runtime['options'], 'log'> }): Promise<void> {
   const backoff = new Backoff(200);
   let said: string | undefined;
   while (!ending.aborted) {

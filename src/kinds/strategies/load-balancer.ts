@@ -47,6 +47,13 @@ export const loadBalancerStrategy: Strategy = {
   describe: typeOf,
   describeMarker: (marker) => marker,
 
+  droppedByServer(object): Path[] {
+    // External IPs have a use for the traffic policy under any type.
+    const staysExternal = listAt(object, ['spec', 'externalIPs']).length > 0;
+    const dropped = DROPPED.filter((path) => !staysExternal || path[1] !== 'externalTrafficPolicy');
+    return [...dropped, ...nodePorts(object).map(({ path }) => path)];
+  },
+
   sleep({ view }, { prior }): Sleep {
     if (typeOf(view) !== 'LoadBalancer')
       return prior ? REST : { type: 'rest', why: 'only LoadBalancer Services sleep' };

@@ -1,0 +1,138 @@
+import { formatProblem } from '../config/error.ts';
+import { ClusterSource } from '../inventory/cluster-source.ts';
+import { withServedKindNames } from '../inventory/kind-names.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { Discovery } from '../kube/discovery.ts';
+import { pause } from '../kube/timing.ts';
+import { compilePolicy, type Policy } from '../policy/policy.ts';
+import type { Config } from '../policy/settings.ts';
+import { healthRoutes, syncCheck } from '../telemetry/health.ts';
+import { type Endpoint, serve } from '../telemetry/listener.ts';
+import type { Knowledge } from '../webhook/admit.ts';
+import { followFiles, readKeyPair } from '../webhook/certificates/files.ts';
+import { Rotation } from '../webhook/certificates/rotation.ts';
+import type { WebhookMetrics } from '../webhook/metrics.ts';
+import { reviewer } from '../webhook/reviewer.ts';
+import { AdmissionServer } from '../webhook/server.ts';
+import { connect } from './connect.ts';
+import { EXIT } from './errors.ts';
+import type { WebhookOptions } from './options/webhook.ts';
+import { readConfig } from './read-config.ts';
+import { reloadConfig } from './run/config-reload.ts';
+import { reachCluster } from './run/forever.ts';
+import { type Runtime, whenEnding } from './run/runtime.ts';
+
+interface Parts extends Pick<Runtime, 'client' | 'ending' | 'defer'> {
+  readonly options: WebhookOptions;
+}
+
+/** The caches and the policy, which follows the config file. Nothing is listed yet. */
+async function openCaches(
+  { options, client, defer }: Parts,
+  config: Config,
+): Promise<{ source: ClusterSource; knowledge: () => Knowledge }> {
+  const { log, dryRun, configFile } = options;
+  const discovery = new Discovery(client);
+  const policy = compilePolicy(await withServedKindNames(options.settings, config, discovery), config);
+  for (const warning of policy.warnings) log.warn(warning);
+  const source = new ClusterSource(client, policy, {
+    discovery,
+    pollMs: options.intervalMs,
+    watchTimeoutMs: options.watchTimeoutMs,
+    onNotice: ({ level, message }) => log[level](message),
+  });
+  defer(() => source.stop());
+  const holder = {
+    policy,
+    setPolicy(reloaded: Policy): void {
+      holder.policy = reloaded;
+      source.setPolicy(reloaded);
+    },
+  };
+  if (configFile !== undefined) await reloadConfig({ options, controller: holder, source, defer }, configFile);
+  const knowledge = (): Knowledge => ({
+    policy: holder.policy,
+    inventory: source.inventory,
+    synced: source.synced,
+    fieldManager: client.fieldManager,
+    dryRun,
+    versionOf: (kind) => source.refOf({ kind, namespace: '', name: '' })?.resource.version,
+  });
+  return { source, knowledge };
+}
+
+async function keepCertificate({ options, client, ending }: Parts, server: AdmissionServer): Promise<void> {
+  const { certificate, log, settings } = options;
+  const use = server.use.bind(server);
+  if ('certFile' in certificate) {
+    use(await readKeyPair(certificate));
+    void followFiles(certificate, use, log, ending);
+  } else {
+    const namespace = settings.self?.namespace ?? client.connection.namespace;
+    void new Rotation(client, { ...certificate, namespace }, use, log).run(ending);
+  }
+}
+
+async function serveReviews(parts: Parts, config: Config, onMetrics: (metrics: WebhookMetrics) => void): Promise<void> {
+  const { options, client, ending, defer } = parts;
+  const { log, dryRun } = options;
+  const { source, knowledge } = await openCaches(parts, config);
+  let metrics: WebhookMetrics | undefined;
+  const server = new AdmissionServer(
+    reviewer({ knowledge, log, onResult: (...result) => metrics?.onResult(...result) }),
+    log,
+  );
+  await keepCertificate(parts, server);
+
+  const synced = syncCheck(source);
+  const ready = (): string | undefined => {
+    if (ending.aborted) return 'stopping';
+    return server.expiresAt === undefined ? 'there is no certificate yet' : synced();
+  };
+  const endpoints: Endpoint[] = [
+    { flag: '--health-address', address: options.health, routes: healthRoutes(() => undefined, ready) },
+  ];
+  if (options.metrics) {
+    metrics = (await import('../webhook/metrics.ts')).webhookMetrics(dryRun, () => server.expiresAt);
+    onMetrics(metrics);
+    endpoints.push({ flag: '--metrics-address', address: options.metrics, routes: metrics.metrics.routes });
+  }
+  await server.listen(options.listen);
+  defer(() => server.close());
+  defer(await serve(endpoints, log));
+
+  const begin = async (): Promise<void> => {
+    // In a pod it waits for the cluster. Anywhere else the user wants to know at once.
+    await (client.connection.inCluster ? reachCluster({ source, options, ending }) : source.probe());
+    if (!ending.aborted) await source.start();
+    if (source.synced) log.info(`caches have synced; reviewing${dryRun ? ' (dry run)' : ''}`);
+  };
+  await Promise.race([begin(), whenEnding(parts)]);
+  await whenEnding(parts);
+  // The API server goes on calling until this pod has left the Service's endpoints.
+  server.drain();
+  log.info('stopping');
+  await pause(options.shutdownDelayMs);
+}
+
+/** Runs the admission webhook until a signal comes. */
+export async function runWebhook(options: WebhookOptions): Promise<number> {
+  const { config, configWarnings } = await readConfig(options.configFile, options.settings, Date.now());
+  for (const warning of configWarnings) options.log.warn(formatProblem(warning));
+  // Bad flags are reported before a bad kubeconfig, unless only the cluster can tell.
+  if (config.kinds.length === 0) compilePolicy(options.settings, config);
+  let counting: WebhookMetrics | undefined;
+  const client: KubeClient = await connect(options.connection, (request) => counting?.metrics.countRequest(request));
+  const end = new AbortController();
+  for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => end.abort(signal));
+  const deferred: (() => void | Promise<void>)[] = [];
+  try {
+    const parts: Parts = { options, client, ending: end.signal, defer: (work) => deferred.push(work) };
+    await serveReviews(parts, config, (metrics) => (counting = metrics));
+    return EXIT.done;
+  } finally {
+    end.abort('done');
+    for (const work of deferred.reverse()) await work();
+    client.close();
+  }
+}
