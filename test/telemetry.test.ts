@@ -63,9 +63,9 @@ describe('health', () => {
     await cluster.createAll([namespace('stuck', NIGHT), deployment('stuck/api')]);
     proxy.hook = ({ isWrite }) => (isWrite ? { status: 429, headers: { 'retry-after': '1' } } : undefined);
     const cli = start('stuck', '--api-server-timeout=500ms', '--max-retries-on-throttling=1000');
-    await eventually(async () => (await statusOf(cli, '/healthz')) === 503);
+    await eventually(async () => expect(await statusOf(cli, '/healthz')).toBe(503));
     proxy.hook = undefined;
-    await eventually(async () => (await statusOf(cli, '/healthz')) === 200);
+    await eventually(async () => expect(await statusOf(cli, '/healthz')).toBe(200));
   });
 
   it('exits when the port asked for is taken, and serves nothing with --once', async () => {
@@ -142,6 +142,7 @@ describe('metrics', () => {
       saved,
     ]);
     await shows(cli, Object.fromEntries(expected));
+    expect(await cluster.replicas(deployment('keda/api'))).toBe(6);
 
     // As KEDA would.
     await cluster.patch(deployment('keda/api'), { spec: { replicas: 0 } });
@@ -166,6 +167,7 @@ describe('metrics', () => {
     await shows(cli, { ...failing(1), kube_ebb_conflicts_total: 1, kube_ebb_stranded_workloads: 1 });
     proxy.hook = undefined;
     await shows(cli, { ...failing(0), 'kube_ebb_writes_total{action="wake",result="written"}': 1 });
+    expect(await cluster.replicas(api)).toBe(3);
   });
 });
 

@@ -192,7 +192,7 @@ it('loses nothing when two instances without election send the same writes', asy
 });
 
 it("wakes what a former leader's late write put to sleep, though an older read is answered after it", async () => {
-  const { start, asleep, awake, setDowntime } = await night('late', 1);
+  const { start, asleep, counts, setDowntime } = await night('late', 1);
   const cli = start(first, '--metrics-address=0');
   await asleep();
   const [lateSleep] = patchesOf(first);
@@ -213,6 +213,6 @@ it("wakes what a former leader's late write put to sleep, though an older read i
     return { status: 200, body: older };
   };
   await setDowntime('never');
-  await cli.waitForLine('woke');
-  await awake();
+  await cli.waitForLine('woke', { count: 2 });
+  expect(await counts()).toEqual([1]);
 });

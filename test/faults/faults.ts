@@ -19,7 +19,7 @@ export interface Scene {
 }
 
 /** Returns once the fault has struck, so that every fault that is counted has happened. */
-type Injection = (scene: Scene, dice: Dice) => Promise<void>;
+type Injection = (scene: Scene, dice: Dice) => Promise<unknown>;
 type Match = (request: ProxiedRequest) => boolean;
 
 const isPatch: Match = ({ method }) => method === 'PATCH';
@@ -67,8 +67,8 @@ const midBurst = (scene: Scene, strike: (writer: Replica) => void): Promise<Repl
 
 const answering =
   (fault: Fault, matches: Match[]): Injection =>
-  async (scene, dice) =>
-    void (await intercept(scene, { match: dice.pick(matches), times: dice.between(1, 8) }, () => fault));
+  (scene, dice) =>
+    intercept(scene, { match: dice.pick(matches), times: dice.between(1, 8) }, () => fault);
 
 /** The world moves on while it is frozen, so that what it wakes up with is stale. */
 async function freezeLeader(scene: Scene): Promise<void> {
@@ -116,7 +116,7 @@ export const FAULTS = {
   },
   'cut all connections': {
     share: 14,
-    inject: async (scene) => void (await intercept(scene, { match: isPatch }, ({ proxy }) => proxy.cutConnections())),
+    inject: (scene) => intercept(scene, { match: isPatch }, ({ proxy }) => proxy.cutConnections()),
   },
   'stall all connections': {
     share: 10,
