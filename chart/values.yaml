@@ -28,7 +28,7 @@ constrainedNamespaces: []
 
 # Flags, such as --default-uptime=Mon-Fri 07:00-20:00 Europe/Berlin.
 arguments: []
-# Flags for the controller alone, such as --enable-events.
+# More flags, such as --enable-events. The webhook gets both lists, and ignores what is the controller's.
 extraArguments: []
 
 # Stagger the namespaces' mornings over this long, such as 10m.
@@ -166,8 +166,74 @@ revisionHistoryLimit: 10
 extraVolumes: []
 extraVolumeMounts: []
 
-webhookController: {}
+# The admission webhook, which stores what is deployed during downtime asleep: see docs/webhook.md.
+webhookController:
+  enabled: false
+  replicaCount: 1
+  # Empty means the controller's.
+  image: {}
+  # Flags for the webhook alone.
+  extraArguments: []
+  extraEnv: []
+  mutatingWebhookConfiguration:
+    timeoutSeconds: 3
+    # Fail blocks writes to the included kinds while the webhook is down.
+    failurePolicy: Ignore
+  clusterDomain: cluster.local
+  # Without it the webhook makes and rotates its own certificate.
+  certManager:
+    enabled: false
+    duration: 2160h
+    # Empty means a third of the duration.
+    renewBefore: ""
+    secretTemplate: {}
+    ca:
+      # False means that the Secret holds an authority of yours.
+      generate: true
+      secretName: ""
+    issuer:
+      # False means the issuer named here.
+      generate: true
+      name: ""
+      kind: ClusterIssuer
+      group: cert-manager.io
+  podMonitor:
+    enabled: false
+    namespace: ""
+    interval: 1m
+    scrapeTimeout: 10s
+    additionalLabels: {}
+    relabelings: []
+    metricRelabelings: []
+  healthProbes:
+    startupProbe: { enabled: true, periodSeconds: 2, timeoutSeconds: 2, failureThreshold: 60 }
+    livenessProbe: { enabled: true, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 3 }
+    readinessProbe: { enabled: true, periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 3 }
+  resources:
+    requests: { cpu: 50m, memory: 128Mi }
+    limits: { memory: 512Mi }
+  topologySpreadConstraints: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
 
-annotationsCompliance: {}
+# Admission policies that restrict who may change downscaler/* annotations: see docs/annotation-policies.md.
+annotationsCompliance:
+  onWorkloads: { enabled: false, preventRemoval: false }
+  onNamespace: { enabled: false, preventRemoval: false }
+  # Patterns of whole names.
+  authorizedUsersRegex: []
+  authorizedGroupsRegex: []
+  # Such as argocd: [argocd-application-controller].
+  authorizedNamespacesToServiceAccountsRegex: {}
+  # Anyone who can edit an object may use kube-ebb wake, sleep and resume on it.
+  allowOverrides: true
+  # Deny, Warn or Audit.
+  validationActions: [Deny]
+  # Undo the change in silence instead of refusing it.
+  mutateUnauthorizedAnnotationsAddition: false
 
 ui: {}
