@@ -70,7 +70,9 @@ export function copyField(source: unknown, sparse: JsonObject, path: Path): void
 
 /** The JSON Pointer of a path. */
 export function pointer(path: Path): string {
-  return path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+  let text = '';
+  for (const key of path) text += /[~/]/.test(key) ? `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}` : `/${key}`;
+  return text;
 }
 
 export function sameJson(a: Json | undefined, b: Json | undefined): boolean {

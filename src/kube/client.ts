@@ -174,7 +174,8 @@ export class KubeClient {
     const query = {
       fieldManager: this.fieldManager,
       dryRun: options.dryRun ? 'All' : undefined,
-      fieldValidation: options.strict ? 'Strict' : undefined,
+      // The default, Warn, makes the server decode strictly for warnings that nobody reads.
+      fieldValidation: options.strict ? 'Strict' : 'Ignore',
     };
     return toObject(this.#parse(await this.#requester.send(method, path, json, { query, ...options })));
   }

@@ -26,6 +26,7 @@ export const runCommand = defineCommand({
   async execute(invocation) {
     const { runOptions } = await import('../options/run.ts');
     const options = runOptions(invocation);
+    (await import('../small-heap.ts')).keepHeapSmall();
     const { run } = await import('../run.ts');
     return run(options);
   },

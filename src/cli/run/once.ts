@@ -1,5 +1,6 @@
 import { Tally } from '../../controller/tally.ts';
 import { scopeWarnings } from '../../reports/scope-warnings.ts';
+import { flushLog } from '../../telemetry/log-output.ts';
 import { EXIT } from '../errors.ts';
 import { type Companion, type Runtime, whenEnding } from './runtime.ts';
 
@@ -45,6 +46,7 @@ export async function runOnce(runtime: Runtime, companion: Companion): Promise<n
   await Promise.race([controller.settled(), ended]);
   const finished = ending.aborted || (await companion.finish());
   await controller.stop();
+  flushLog();
   hideProgress();
 
   if (ending.reason instanceof Error) throw ending.reason;
