@@ -7,7 +7,7 @@ process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
 
 const { metafile } = await build({
-  entryPoints: ['src/cli/kube-ebb.ts', 'src/cli/kubectl-ebb.ts'],
+  entryPoints: ['src/cli/kube-ebb.ts', 'src/cli/kubectl-ebb.ts', 'src/cli/kubectl_complete-ebb.ts'],
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -10,6 +10,11 @@ import { type ProgramName, parseRequest, type Request } from './request.ts';
 export async function main(program: ProgramName): Promise<void> {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', ignoreClosedPipe);
   try {
+    // The words are unfinished, so they do not go through the parser.
+    if (process.argv[2] === '__complete') {
+      const { complete } = await import('./completion/complete.ts');
+      return void process.stdout.write(await complete(process.argv.slice(3), COMMANDS));
+    }
     process.exitCode = await answer(program, parseRequest(program, process.argv.slice(2), process.env, COMMANDS));
   } catch (error) {
     process.exitCode = report(error, false);

@@ -24,6 +24,8 @@ export type ClusterInvocation = SettingsInvocation & Invocation<FlagValues<typeo
 export interface OpenOptions extends Pick<SourceOptions, 'otherKinds'> {
   /** What to read in place of what the flags choose. Empty means all. */
   readonly namespaces?: readonly string[] | undefined;
+  /** Finding no published settings is not worth a warning. */
+  readonly needsNoSettings?: boolean;
 }
 
 /** A cluster that has been listed once, as its controller sees it. Call `source.start()` to follow it. */
@@ -74,7 +76,8 @@ export async function withCluster<Result>(
     let policy = await compile(published);
 
     // A failure is among the notices too, and should be the only line.
-    let held: Notice[] | undefined = lookup.notes.map((message) => ({ level: 'warn', message }));
+    const noteLevel = options.needsNoSettings ? 'debug' : 'warn';
+    let held: Notice[] | undefined = lookup.notes.map((message) => ({ level: noteLevel, message }));
     const onNotice = (notice: Notice): void => void (held ? held.push(notice) : log[notice.level](notice.message));
     const loaded = new ClusterSource(client, policy, {
       discovery,

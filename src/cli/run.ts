@@ -19,6 +19,8 @@ import { runForever } from './run/forever.ts';
 import { leadership as elect } from './run/leadership.ts';
 import { runOnce } from './run/once.ts';
 import { orderWrites } from './run/ordering.ts';
+import { tidyOverrides } from './run/overrides.ts';
+import { publishSettings } from './run/publishing.ts';
 import type { Runtime } from './run/runtime.ts';
 import { recordEvents, serveHealthAndMetrics } from './run/telemetry.ts';
 
@@ -81,6 +83,8 @@ export async function run(options: RunOptions): Promise<number> {
     // In a pod it waits for the cluster. Anywhere else the user wants to know at once.
     if (!client.connection.inCluster) await runtime.source.probe();
     orderWrites(runtime);
+    tidyOverrides(runtime);
+    publishSettings(runtime);
     recordEvents(runtime);
     await serveHealthAndMetrics(runtime);
     if (options.configFile !== undefined && !options.once) await reloadConfig(runtime, options.configFile);

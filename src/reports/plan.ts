@@ -31,16 +31,16 @@ const compare = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
 /**
  * Entries by namespace, kind and name. A kind that is not included was read only for its bearing on others, so it is
- * left out unless it is asleep.
+ * left out unless it is asleep or the workloads were `named`.
  */
-export function planEntries(workloads: readonly Workload[], context: Context, at: Instant): PlanEntry[] {
+export function planEntries(workloads: readonly Workload[], context: Context, at: Instant, named = false): PlanEntry[] {
   return workloads
     .toSorted((a, b) => compare(a.namespace, b.namespace) || compare(a.kindName, b.kindName) || compare(a.name, b.name))
     .flatMap((workload) => {
       const decision = decide(workload, context, at);
       const matters =
         context.policy.reach.includesKind(workload) || decision.step !== 'scope' || decision.saved.type === 'asleep';
-      return matters ? [{ workload, decision, next: nextChange(workload, context, at) }] : [];
+      return named || matters ? [{ workload, decision, next: nextChange(workload, context, at) }] : [];
     });
 }
 

@@ -18,6 +18,7 @@ const FLAG_OF = {
   upscaleTargetOnly: 'upscale-target-only',
   fluxHold: 'flux-hold',
   argocdHold: 'argocd-hold',
+  argocdNamespace: 'argocd-namespace',
 } as const satisfies Record<
   Exclude<keyof PolicySettings, 'self' | 'flags' | 'variables'>,
   keyof SettingsInvocation['flags']

@@ -1,0 +1,48 @@
+import type { Workload } from '../kinds/workload.ts';
+import { explainNamespace, explainWorkload } from '../reports/explanation.ts';
+import { assumedContext } from './assumed-scope.ts';
+import type { InvocationOf } from './command.ts';
+import type { explainCommand } from './commands/explain.ts';
+import { EXIT, UsageError } from './errors.ts';
+import { withCluster } from './open-cluster.ts';
+import { instantOf, localZone } from './options/instant.ts';
+import { findNamed, onlyNamespace, parseTargets } from './options/targets.ts';
+import { paintFor } from './terminal/colour.ts';
+import { renderData } from './terminal/data.ts';
+import { renderExplanation } from './terminal/explanation.ts';
+import { widthOf } from './terminal/wrap.ts';
+
+export async function explain(invocation: InvocationOf<typeof explainCommand>): Promise<number> {
+  const { flags, operands, log } = invocation;
+  const isBareName = operands.length === 1 && !operands[0]?.includes('/') && flags['in-namespace'] === undefined;
+  const { objects, namespace } = parseTargets(isBareName ? [`ns/${operands[0]}`] : operands, flags);
+  if (objects.length > 1) throw new UsageError('explain takes one workload or one namespace');
+  const now = Math.floor(Date.now() / 1000) * 1000;
+  const at = instantOf(flags.at, now, log);
+
+  const options = { namespaces: namespace === undefined ? undefined : [namespace], otherKinds: 'optional' } as const;
+  const explanation = await withCluster(invocation, options, async (cluster) => {
+    const { inventory } = cluster.source;
+    const name = onlyNamespace(inventory, cluster.namespaces);
+    const named: Workload[] = objects.flatMap((object) => findNamed(object, inventory, cluster.namespaces));
+    const context = assumedContext(cluster, invocation, named);
+    const controller = await cluster.controllerState();
+    const explained = named[0]
+      ? explainWorkload(named[0], context, at, controller)
+      : explainNamespace(name, cluster.workloads(), context, at, controller);
+    if (at === now) return explained;
+    // What is due at another instant is not late.
+    const timely = <Item extends { readonly alerts: readonly { type: string }[] }>(item: Item): Item => ({
+      ...item,
+      alerts: item.alerts.filter(({ type }) => type !== 'overdue'),
+    });
+    return 'items' in explained ? { ...explained, items: explained.items.map(timely) } : timely(explained);
+  });
+  const { stdout } = process;
+  stdout.write(
+    flags.output === 'json' || flags.output === 'yaml'
+      ? await renderData(explanation, flags.output)
+      : renderExplanation(explanation, { width: widthOf(stdout), paint: paintFor(stdout), zone: localZone() }),
+  );
+  return EXIT.done;
+}

@@ -1,0 +1,132 @@
+import { type Key, keyOf } from '../inventory/inventory.ts';
+import { numberAt } from '../kinds/json.ts';
+import type { Workload } from '../kinds/workload.ts';
+import { Mirror } from '../kube/mirror.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { pause } from '../kube/timing.ts';
+import type { Context } from '../policy/context.ts';
+import { decide } from '../policy/decide.ts';
+import { driverOf } from '../reports/driver.ts';
+import { hindranceTo, holdersOf, type Wish } from '../reports/override-plan.ts';
+import { escapeControls } from '../telemetry/escape.ts';
+import type { Logger } from '../telemetry/log.ts';
+import type { OpenCluster } from './open-cluster.ts';
+import { counted, shortDuration } from './terminal/words.ts';
+import { widthOf } from './terminal/wrap.ts';
+
+interface Waiting {
+  readonly wish: Wish;
+  readonly workloads: readonly Workload[];
+  readonly context: Context;
+  readonly timeoutMs: number;
+  readonly log: Logger;
+}
+
+interface Pods {
+  readonly ready: number;
+  readonly present: number;
+}
+
+const LOOK_EVERY_MS = 100;
+/** The kinds whose status counts ready pods. The inventory leaves that out, since it changes all the time. */
+const REPLICATED = ['deployments', 'statefulsets', 'rollouts'];
+
+function followPods({ client, source }: OpenCluster, workloads: readonly Workload[], pods: Map<Key, Pods>): Mirror[] {
+  const samples = new Map(
+    workloads.filter(({ kind }) => REPLICATED.includes(kind.plural)).map((one) => [one.kind, one]),
+  );
+  return [...samples.values()].flatMap((sample) => {
+    const put = (object: KubeObject): void => {
+      const [ready = 0, present = 0] = ['readyReplicas', 'replicas'].map((key) => numberAt(object, ['status', key]));
+      pods.set(keyOf({ ...sample, name: object.metadata.name }), { ready, present });
+    };
+    const resource = source.refOf(sample)?.resource;
+    const sink = { put, remove: () => undefined, state: () => undefined };
+    return resource ? new Mirror(client, resource, { namespace: sample.namespace, pollMs: 1000 }, sink) : [];
+  });
+}
+
+/** What a workload is still waiting for, if anything. */
+function lagOf(workload: Workload, pods: Pods | undefined, { wish, context }: Waiting): string | undefined {
+  const at = Date.now();
+  const own = { workload, decision: decide(workload, context, at) };
+  const driver = driverOf(own, context, at);
+  const { step, saved, action } = driver.decision;
+  const hindrance = hindranceTo(wish, driver);
+  if (step === 'scope' || (hindrance?.type === 'exempt' && step !== 'default')) return undefined;
+  // Until our own annotation has come back through the watch, the old verdict stands in the way.
+  if (hindrance) return hindrance.reason;
+  if (action !== 'none') return 'waiting for the controller';
+
+  const asleep = saved.type === 'asleep';
+  const { scaler } = own.decision.scopes.family;
+  const count = workload.kind.strategy.count?.(workload.view) ?? 0;
+  const { night } = driver.decision;
+  if (scaler?.kind.scaler?.owns === 'always' && scaler !== workload) {
+    const least = numberAt(scaler.view, ['spec', 'minReplicaCount']) ?? 0;
+    if (asleep ? typeof night === 'number' && count > night : count < least) return 'waiting for KEDA';
+  }
+  if (REPLICATED.includes(workload.kind.plural)) {
+    if (!pods) return 'reading its status';
+    if (asleep && pods.present > count) return `${counted(pods.present - count, 'pod')} left to stop`;
+    if (!asleep && pods.ready < count) return `${pods.ready} of ${count} ready`;
+  }
+  const { progress } = workload;
+  return progress === 'pending' || progress === (asleep ? 'stopping' : 'starting') ? progress : undefined;
+}
+
+/** One line that is redrawn on a terminal, and elsewhere a line for each change. */
+function progressShower(total: number): (lags: ReadonlyMap<string, string>) => void {
+  const { stderr } = process;
+  let before: ReadonlyMap<string, string> = new Map();
+  return (lags) => {
+    const lines = [...lags]
+      .filter(([name, lag]) => stderr.isTTY || before.get(name) !== lag)
+      .map((pair) => escapeControls(pair.join(': ')));
+    before = lags;
+    if (!stderr.isTTY) return void stderr.write(lines.map((line) => `${line}\n`).join(''));
+    const line = lags.size > 0 ? `${total - lags.size}/${total} done; ${lines.join(', ')}` : '';
+    stderr.write(`\r\u001B[K${line.slice(0, widthOf(stderr) - 1)}`);
+  };
+}
+
+/** Whether the pods followed in time. */
+export async function waitForPods(cluster: OpenCluster, waiting: Waiting): Promise<boolean> {
+  const { context, timeoutMs, log } = waiting;
+  const { source } = cluster;
+  const isCovered = (holders: readonly Workload[]): boolean =>
+    holders.some((one) => !context.policy.reach.outside(one));
+  const groups = waiting.workloads.map((workload) => holdersOf(workload, context)).filter(isCovered);
+  const workloads = [...new Set(groups.map(([first]) => first))];
+  const pods = new Map<Key, Pods>();
+  const mirrors = followPods(cluster, workloads, pods);
+  const show = progressShower(workloads.length);
+  const began = Date.now();
+  try {
+    for (const mirror of mirrors) mirror.start();
+    await source.start();
+    for (;;) {
+      const lags = new Map<string, string>();
+      for (const key of workloads.map(keyOf)) {
+        const workload = source.inventory.get(key);
+        const lag = workload && lagOf(workload, pods.get(key), waiting);
+        if (lag) lags.set(`${workload.kindName.toLowerCase()}/${workload.name}`, lag);
+      }
+      const isLate = Date.now() - began > timeoutMs;
+      show(isLate ? new Map() : lags);
+      if (lags.size === 0) {
+        log.info(
+          `${counted(workloads.length, 'workload')} ${waiting.wish === 'wake' ? 'ready' : 'settled'} after ${shortDuration(Date.now() - began)}`,
+        );
+        return true;
+      }
+      if (isLate) {
+        for (const [name, lag] of lags) log.error(`gave up on ${name} after ${shortDuration(timeoutMs)}: ${lag}`);
+        return false;
+      }
+      await pause(LOOK_EVERY_MS);
+    }
+  } finally {
+    for (const mirror of mirrors) mirror.stop();
+  }
+}

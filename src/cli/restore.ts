@@ -1,0 +1,112 @@
+import { type Restoration, Restorer } from '../controller/restorer.ts';
+import { PUBLIC_NAMESPACE } from '../inventory/publication.ts';
+import { titleOf } from '../kinds/workload.ts';
+import { hasStatus, messageOf } from '../kube/errors.ts';
+import { Patcher } from '../kube/patch.ts';
+import { describeSize } from '../reports/plan.ts';
+import { type Published, publicationsIn, publisherName } from '../reports/published.ts';
+import { findRivals } from '../reports/rivals.ts';
+import type { InvocationOf } from './command.ts';
+import type { restoreCommand } from './commands/restore.ts';
+import { EXIT } from './errors.ts';
+import { type OpenCluster, withCluster } from './open-cluster.ts';
+import { chosenNamespaces } from './options/selection.ts';
+import { paintFor } from './terminal/colour.ts';
+import { renderData } from './terminal/data.ts';
+import { operandOf } from './terminal/status-table.ts';
+import { type Column, renderTable } from './terminal/table.ts';
+
+type RestoreInvocation = InvocationOf<typeof restoreCommand>;
+
+/** An item as `-o json` prints it. `tidied`: it was awake, and only carried remains of a sleep. */
+interface RestoreItem {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly size: string;
+  readonly result: 'woken' | 'tidied' | 'failed';
+  readonly error: string | null;
+}
+
+function itemOf({ workload, decision, failure }: Restoration): RestoreItem {
+  return {
+    kind: workload.kindName,
+    namespace: workload.namespace,
+    name: workload.name,
+    size: describeSize({ workload, decision, next: undefined }),
+    result: failure !== undefined ? 'failed' : decision.action === 'wake' ? 'woken' : 'tidied',
+    error: failure ?? null,
+  };
+}
+
+function render(items: readonly RestoreItem[], dryRun: boolean): string {
+  if (items.length === 0) return 'Nothing is asleep.\n';
+  const columns: Column<RestoreItem>[] = [
+    { heading: 'NAMESPACE', text: ({ namespace }) => namespace },
+    { heading: 'NAME', text: operandOf },
+    { heading: 'SIZE', text: ({ size }) => size },
+    {
+      heading: 'RESULT',
+      text: ({ result }) => (dryRun && result !== 'failed' ? `would be ${result}` : result),
+      colour: ({ result }) => (result === 'failed' ? 'red' : 'green'),
+    },
+  ];
+  const count = (wanted: RestoreItem['result']): number => items.filter(({ result }) => result === wanted).length;
+  const summary = `${count('woken')} ${dryRun ? 'would be woken' : 'woken'}, ${count('failed')} failed.\n`;
+  return `${renderTable(columns, items, paintFor(process.stdout))}\n${summary}`;
+}
+
+/** Says what would undo the restore, and what it cannot see. Neither is a reason not to go on. */
+async function warnOfOthers({ client, namespaces, context }: OpenCluster, { log }: RestoreInvocation): Promise<void> {
+  const places = namespaces.length > 0 ? [PUBLIC_NAMESPACE, ...namespaces] : [''];
+  const found = await Promise.all(places.map((place) => publicationsIn(client, place, () => undefined)));
+  const publications: Published[] = found.flat();
+  for (const rival of await findRivals(client, namespaces, publications, Date.now())) {
+    log.warn(`${rival} is running, and will put workloads back to sleep by their schedules; stop it first`);
+  }
+  const known = new Set(context.policy.config.kinds.map(({ resource }) => resource));
+  for (const published of publications) {
+    const missed = published.config.kinds.map(({ resource }) => resource).filter((resource) => !known.has(resource));
+    const { instance } = published.settings;
+    const again = published.namespace === PUBLIC_NAMESPACE ? `--instance=${instance}` : `-n ${published.namespace}`;
+    if (missed.length > 0)
+      log.warn(`${publisherName(published)} also scales ${missed.join(', ')}; for those, run again with ${again}`);
+  }
+}
+
+async function restoreIn(cluster: OpenCluster, invocation: RestoreInvocation): Promise<number> {
+  const { flags, log } = invocation;
+  const { client, source, context } = cluster;
+  const dryRun = flags['dry-run'] ?? false;
+  await warnOfOthers(cluster, invocation).catch((error: unknown) =>
+    log.warn(`cannot tell whether a controller is running: ${messageOf(error)}`),
+  );
+  const restorer = new Restorer(source, new Patcher(client), context.policy);
+  const done: Restoration[][] = [];
+  for (const wave of restorer.plan(cluster.workloads())) done.push(dryRun ? wave : await restorer.restore(wave));
+
+  const items = done.flat().map(itemOf);
+  const isData = flags.output === 'json' || flags.output === 'yaml';
+  process.stdout.write(isData ? await renderData({ dryRun, items }, flags.output) : render(items, dryRun));
+  const failed = done.flat().filter(({ failure }) => failure !== undefined);
+  for (const { workload, failure } of failed) log.error(`${titleOf(workload)}: ${failure}`);
+  if (!source.synced) log.error('some kinds could not be read, and may still be asleep');
+  return failed.length > 0 || !source.synced ? EXIT.failed : EXIT.done;
+}
+
+export async function restore(invocation: RestoreInvocation): Promise<number> {
+  const { flags, fromVariables, log } = invocation;
+  // On the command line, --namespace is how kubectl spells -n.
+  const chosen = chosenNamespaces(flags) ?? (fromVariables.has('namespace') ? undefined : flags.namespace);
+  const { namespace: _, ...unscoped } = flags;
+  const opening = { ...invocation, flags: unscoped };
+  const work = (cluster: OpenCluster): Promise<number> => restoreIn(cluster, invocation);
+  const options = { otherKinds: 'advisable', needsNoSettings: true } as const;
+  try {
+    return await withCluster(opening, { ...options, namespaces: chosen ?? [] }, work);
+  } catch (error) {
+    if (chosen || !hasStatus(error, 403)) throw error;
+    log.warn("you may not read the whole cluster, so only the context's namespace is restored; choose another with -n");
+    return withCluster(opening, options, work);
+  }
+}

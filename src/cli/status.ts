@@ -1,0 +1,51 @@
+import { planEntries } from '../reports/plan.ts';
+import { publisherName } from '../reports/published.ts';
+import { emptyScopeWarnings } from '../reports/scope-warnings.ts';
+import { type ControllerState, type StatusItem, statusItem } from '../reports/status.ts';
+import type { Instant } from '../schedule/timeline.ts';
+import { formatInstant } from '../schedule/values.ts';
+import type { InvocationOf } from './command.ts';
+import type { statusCommand } from './commands/status.ts';
+import { EXIT } from './errors.ts';
+import { withCluster } from './open-cluster.ts';
+import { findNamed, parseTargets } from './options/targets.ts';
+import { watchStatus } from './status-watch.ts';
+import { paintFor } from './terminal/colour.ts';
+import { renderData } from './terminal/data.ts';
+import { renderStatus } from './terminal/status-table.ts';
+
+/** What needs attention is part of the answer, and does not change the exit status. */
+export function status(invocation: InvocationOf<typeof statusCommand>): Promise<number> {
+  const { flags, operands, log } = invocation;
+  const { objects, namespace } = parseTargets(operands, flags);
+  const options = { namespaces: namespace === undefined ? undefined : [namespace], otherKinds: 'optional' } as const;
+  return withCluster(invocation, options, async (cluster) => {
+    const { source, namespaces, published } = cluster;
+    const named = objects.flatMap((object) => findNamed(object, source.inventory, namespaces));
+    const itemsAt = (at: Instant, controller: ControllerState): StatusItem[] => {
+      const { context } = cluster;
+      const chosen = cluster
+        .workloads()
+        .filter(({ kind, name }) => named.length === 0 || named.some((one) => one.kind === kind && one.name === name));
+      return planEntries(chosen, context, at, named.length > 0).map((entry) =>
+        statusItem(entry, context, at, controller),
+      );
+    };
+    const layout = { namespaces: namespaces.length !== 1, wide: flags.output === 'wide' };
+    const format = flags.output === 'json' || flags.output === 'yaml' ? flags.output : undefined;
+    const controller = await cluster.controllerState();
+    if (published?.state !== 'once' && published && !controller.running) {
+      log.warn(`the controller of ${publisherName(published)} is not running, so nothing sleeps or wakes`);
+    }
+    if (flags.watch) return watchStatus(cluster, { itemsAt, layout, format, controller, log });
+
+    const at = Math.floor(Date.now() / 1000) * 1000;
+    const items = itemsAt(at, controller);
+    const where = namespaces.length > 0 ? ` in namespace ${namespaces.join(', ')}` : '';
+    if (items.length === 0)
+      for (const warning of emptyScopeWarnings(cluster.context.policy, [], where)) log.warn(warning);
+    if (format) process.stdout.write(await renderData({ at: formatInstant(at), items }, format));
+    else if (items.length > 0) process.stdout.write(renderStatus(items, { ...layout, at }, paintFor(process.stdout)));
+    return EXIT.done;
+  });
+}

@@ -1,0 +1,74 @@
+import type { StatusItem } from '../../reports/status.ts';
+import type { Instant } from '../../schedule/timeline.ts';
+import type { Paint } from './colour.ts';
+import { renderProblem, type ShownProblem } from './problems.ts';
+import { type Column, renderTable } from './table.ts';
+import { counted, relativeTime } from './words.ts';
+
+export const STATE_COLOURS = { awake: 'green', asleep: 'blue', starting: 'cyan', stopping: 'cyan' } as const;
+
+/** `deployment/api`, which the commands take back as an operand. */
+export const operandOf = ({ kind, name }: Pick<StatusItem, 'kind' | 'name'>): string => `${kind.toLowerCase()}/${name}`;
+
+export interface StatusLayout {
+  readonly at: Instant;
+  readonly namespaces: boolean;
+  readonly wide: boolean;
+}
+
+const VERBS = { awake: 'wakes', asleep: 'sleeps', unchanged: 'left as it is' } as const;
+
+function nextOf({ action, nextChange, nextWanted }: StatusItem, { at, wide }: StatusLayout): string | undefined {
+  if (action !== 'none') return `${action}s now`;
+  if (nextChange === null || nextWanted === null) return undefined;
+  return `${VERBS[nextWanted]} ${wide ? `at ${nextChange}` : relativeTime(Date.parse(nextChange), at)}`;
+}
+
+export function statusColumns(layout: StatusLayout): Column<StatusItem>[] {
+  const only = (shown: boolean, ...columns: Column<StatusItem>[]): Column<StatusItem>[] => (shown ? columns : []);
+  return [
+    ...only(layout.namespaces, { heading: 'NAMESPACE', text: ({ namespace }) => namespace }),
+    { heading: 'NAME', text: operandOf },
+    {
+      heading: 'STATE',
+      text: ({ state, alerts }) => [state, ...alerts.map(({ type }) => type)].join(','),
+      colour: ({ state, alerts }) => (alerts.length > 0 ? 'red' : STATE_COLOURS[state]),
+    },
+    { heading: 'SIZE', text: ({ size }) => size },
+    { heading: 'SAVED', text: ({ savedSize }) => savedSize ?? undefined },
+    { heading: 'NEXT', text: (item) => nextOf(item, layout) },
+    ...only(
+      layout.wide,
+      { heading: 'WANTED', text: ({ wanted }) => wanted },
+      { heading: 'THROUGH', text: ({ through }) => through ?? undefined },
+    ),
+    { heading: 'REASON', text: ({ reason }) => reason },
+  ];
+}
+
+/** Each once, since a namespace's problem is on all its workloads. */
+export function troublesOf(items: readonly StatusItem[]): ShownProblem[] {
+  const all = items.flatMap(({ kind, namespace, name, alerts, problems }): ShownProblem[] => [
+    // The other alerts are among the problems.
+    ...alerts
+      .filter(({ type }) => type === 'contested' || type === 'overdue')
+      .map(({ type, message }) => ({
+        severity: 'warning' as const,
+        message: `${kind} ${namespace ? `${namespace}/` : ''}${name}: ${type}: ${message}`,
+      })),
+    ...problems,
+  ]);
+  return [...new Map(all.map((one) => [one.message, one])).values()];
+}
+
+export function statusSummary(items: readonly StatusItem[]): string {
+  const asleep = items.filter(({ state }) => state === 'asleep' || state === 'stopping').length;
+  const alerted = items.filter(({ alerts }) => alerts.length > 0).length;
+  const attention = alerted > 0 ? `; ${alerted} ${alerted === 1 ? 'needs' : 'need'} attention` : '';
+  return `${asleep} of ${counted(items.length, 'workload')} asleep${attention}.`;
+}
+
+export function renderStatus(items: readonly StatusItem[], layout: StatusLayout, paint: Paint): string {
+  const troubles = troublesOf(items).map((trouble) => renderProblem(trouble, paint));
+  return [renderTable(statusColumns(layout), items, paint), troubles.join('')].filter(Boolean).join('\n');
+}
