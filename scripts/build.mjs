@@ -23,9 +23,24 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
+const page = await build({
+  entryPoints: ['main.tsx', 'main.css', 'index.html', 'icon.svg'].map((file) => `src/dashboard/page/${file}`),
+  outdir: 'dist/dashboard',
+  assetNames: '[name]',
+  loader: { '.html': 'copy', '.svg': 'copy', '.woff2': 'file' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  // The first with CSS light-dark().
+  target: ['chrome123', 'firefox120', 'safari17.5'],
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
+});
+
 // Lets dist/ run when it is copied alone, as into an image.
 writeFileSync('dist/package.json', '{ "type": "module" }\n');
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys({ ...metafile.inputs, ...page.metafile.inputs })));
 
 function notices(inputs) {
   const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));

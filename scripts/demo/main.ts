@@ -25,7 +25,7 @@ async function runOneNight(cluster: Cluster): Promise<void> {
   const clock = (at: number): string => new Date(at).toISOString().slice(11, 19);
   heading(`To save waiting, every schedule is now one short night: ${clock(dusk)} to ${clock(dawn)} UTC`);
   // The examples were created a moment ago, and new workloads are normally left up for 15 minutes.
-  kubeEbb(['run', ...SETTINGS, '--grace-period=0'], cluster.kubeconfig);
+  kubeEbb(['run', ...SETTINGS, '--grace-period=0', '--publish-settings'], cluster.kubeconfig);
 
   await sleep((dusk + dawn) / 2 - Date.now());
   const atNight = await waitForPods(cluster);
@@ -57,6 +57,8 @@ async function demo(keep: boolean): Promise<void> {
   await runOneNight(cluster);
 
   if (keep) {
+    heading('The dashboard: open this link');
+    await kubeEbb(['ui'], cluster.kubeconfig).waitForLine('#token=');
     heading('Still running, with the real schedules back in place. Ctrl-C ends it. In another terminal:');
     const plan = [CLI, 'plan', '-A', ...SETTINGS].join(' ');
     console.log(`export KUBECONFIG=${cluster.kubeconfig}\n${kubectl} get deployments -A\n${plan}\n`);

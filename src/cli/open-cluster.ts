@@ -1,7 +1,6 @@
 import type { ConfigProblem } from '../config/error.ts';
 import { ClusterSource, type SourceOptions } from '../inventory/cluster-source.ts';
 import type { Notice } from '../inventory/input-monitor.ts';
-import { withServedKindNames } from '../inventory/kind-names.ts';
 import type { Workload } from '../kinds/workload.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
@@ -11,10 +10,10 @@ import { findPublished, isRunning, type Published } from '../reports/published.t
 import type { ControllerState } from '../reports/status.ts';
 import type { Invocation } from './command.ts';
 import { connect } from './connect.ts';
+import { effectivePolicy } from './effective-policy.ts';
 import type { CONNECTION_FLAGS } from './flags/common.ts';
 import type { FlagValues } from './flags/flag.ts';
 import { connectionOptions } from './options/connection.ts';
-import { overlay } from './options/overlay.ts';
 import { chosenNamespaces, chosenWorkloads, type SelectionFlags } from './options/selection.ts';
 import { policySettings, type SettingsInvocation } from './options/settings.ts';
 import { readConfig } from './read-config.ts';
@@ -66,11 +65,8 @@ export async function withCluster<Result>(
     const namespaces = chosen ?? (given.namespaces.length > 0 ? given.namespaces : [client.connection.namespace]);
     const lookUp = (): ReturnType<typeof findPublished> =>
       findPublished(client, { namespaces, instance: flags.instance });
-    const compile = async (published: Published | undefined): Promise<Policy> => {
-      const settings = published ? overlay(published.settings, given, flags) : given;
-      const used = published && flags.config === undefined ? published.config : config;
-      return compilePolicy(await withServedKindNames(settings, used, discovery), used);
-    };
+    const compile = (published: Published | undefined): Promise<Policy> =>
+      effectivePolicy(published, { flags, settings: given, config }, discovery);
     const lookup = await lookUp().catch(blameFlagsFirst);
     let { published } = lookup;
     let policy = await compile(published);

@@ -1,8 +1,10 @@
 import { findBinaries, MissingBinaries } from './binaries.ts';
+import { provideBrowser } from './browser.ts';
 import { buildCli } from './cli.ts';
 
 export default function setUp(): void {
   buildCli();
+  provideBrowser();
   try {
     // Any download happens here, once, rather than in every worker.
     findBinaries();

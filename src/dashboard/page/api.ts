@@ -1,0 +1,60 @@
+import type { Detail, Draft, Failure, OverrideOrder, OverrideResult, Subject, Trial, Update } from '../protocol.ts';
+import { recall, remember } from './storage.ts';
+
+/** The first answer waits for the whole cluster to be listed. */
+const TIMEOUT_MS = 90_000;
+
+export class ApiFailure extends Error {
+  /** Zero if the server did not answer. */
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function failureOf(error: unknown): ApiFailure {
+  return error instanceof ApiFailure ? error : new ApiFailure(0, 'The dashboard’s server does not answer');
+}
+
+/** The token is kept by origin and not in a cookie, which every other port of this machine would receive too. */
+export function takeTokenFromLink(): boolean {
+  const token = /^#token=([\w-]+)/.exec(location.hash)?.[1];
+  if (token === undefined) return false;
+  remember('token', token);
+  history.replaceState(null, '', location.pathname + location.search);
+  return true;
+}
+
+export function namedNamespaces(): string[] {
+  return recall('namespaces')?.split(',').filter(Boolean) ?? [];
+}
+
+async function call<Answer>(path: string, query: Record<string, string>, body?: object): Promise<Answer> {
+  const token = recall('token');
+  const search = new URLSearchParams({ ...query, named: namedNamespaces().join(',') });
+  const response = await fetch(`api/${path}?${search.toString()}`, {
+    headers: {
+      ...(token !== undefined && { authorization: `Bearer ${token}` }),
+      ...(body && { 'content-type': 'application/json' }),
+    },
+    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+    redirect: 'manual',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  if (response.ok) return (await response.json()) as Answer;
+  if (response.status === 401 && token === recall('token')) remember('token', undefined);
+  // These come from a proxy in front of the server.
+  if (response.type === 'opaqueredirect') throw new ApiFailure(401, 'Your session has ended. Reload to sign in again');
+  const { error = `The server answered ${response.status}` }: Partial<Failure> = await response
+    .json()
+    .catch(() => ({}));
+  throw new ApiFailure(response.status, error);
+}
+
+export const fetchUpdate = (since: string): Promise<Update> => call('board', { since });
+export const fetchDetail = ({ namespace, key }: Subject): Promise<Detail> =>
+  call('detail', { namespace, ...(key !== undefined && { key }) });
+export const sendOverride = (order: OverrideOrder): Promise<OverrideResult> => call('override', {}, order);
+export const sendDraft = (draft: Draft): Promise<Trial> => call('trial', {}, draft);

@@ -1,0 +1,86 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { type ApiFailure, namedNamespaces } from './api.ts';
+import { DetailDrawer } from './detail.tsx';
+import { Header } from './header.tsx';
+import { Blank, Notices, ScopeNotice } from './notices.tsx';
+import { Overview } from './overview.tsx';
+import { remember } from './storage.ts';
+import { TrialDrawer } from './trial.tsx';
+import { useBoard } from './use-board.ts';
+import { useChoices } from './use-choices.ts';
+import { sentence } from './words.ts';
+
+function Waiting({ failure }: { failure: ApiFailure | undefined }): VNode {
+  if (!failure) {
+    return (
+      <div class="loading" aria-busy="true">
+        <div class="stats">
+          {[0, 1, 2, 3].map((card) => (
+            <div key={card} class="card" />
+          ))}
+        </div>
+        <p class="card aside">Reading the cluster…</p>
+      </div>
+    );
+  }
+  const isSignedOut = failure.status === 401;
+  return (
+    <div class="card" role="alert">
+      <Blank icon={isSignedOut ? 'lock' : 'offline'} title={isSignedOut ? 'Not signed in' : 'Cannot show the cluster'}>
+        <p>{sentence(failure.message)}</p>
+        {!isSignedOut && <p>The page keeps trying.</p>}
+      </Blank>
+    </div>
+  );
+}
+
+export function App(): VNode {
+  const [named, setNamed] = useState(namedNamespaces);
+  const board = useBoard(named.join());
+  const [choices, choose] = useChoices();
+  const [isTrying, setTrying] = useState(false);
+  const { situation, namespaces, failure } = board;
+  const { subject } = choices;
+  const isOffline = Boolean(failure ?? situation?.lost);
+  const rename = (names: string[]): void => {
+    remember('namespaces', names.join());
+    setNamed(names);
+  };
+
+  return (
+    <>
+      <Header board={board} onTry={() => setTrying(true)} />
+      <main class={isOffline ? 'offline' : undefined}>
+        {situation ? (
+          <>
+            <Notices situation={situation} failure={failure} />
+            {situation.limited && <ScopeNotice named={named} denied={situation.limited.denied} onChange={rename} />}
+            <Overview
+              situation={situation}
+              namespaces={namespaces}
+              choices={choices}
+              choose={choose}
+              onTry={() => setTrying(true)}
+            />
+          </>
+        ) : (
+          <Waiting failure={failure} />
+        )}
+      </main>
+      {situation && subject && (
+        <DetailDrawer
+          subject={subject}
+          view={namespaces.find(({ name }) => name === subject.namespace)}
+          currency={situation.currency}
+          isOffline={isOffline}
+          now={situation.at}
+          onClose={() => choose({ subject: undefined })}
+        />
+      )}
+      {situation && isTrying && (
+        <TrialDrawer calendars={situation.calendars} now={situation.at} onClose={() => setTrying(false)} />
+      )}
+    </>
+  );
+}

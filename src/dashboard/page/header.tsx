@@ -1,0 +1,61 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { Icon } from './icons.tsx';
+import { recall, remember } from './storage.ts';
+import type { Board } from './use-board.ts';
+
+const THEMES = {
+  system: { icon: 'contrast', next: 'light' },
+  light: { icon: 'sun', next: 'dark' },
+  dark: { icon: 'moon', next: 'system' },
+} as const;
+
+export function applyTheme(): keyof typeof THEMES {
+  const saved = recall('theme');
+  const theme = saved === 'light' || saved === 'dark' ? saved : 'system';
+  document.documentElement.dataset.theme = theme;
+  return theme;
+}
+
+function ThemeButton(): VNode {
+  const [theme, setTheme] = useState(applyTheme);
+  const { icon, next } = THEMES[theme];
+  const label = `Theme: ${theme}. Switch to ${next}`;
+  const change = (): void => {
+    remember('theme', next);
+    setTheme(applyTheme());
+  };
+  return (
+    <button type="button" class="button quiet square" aria-label={label} title={label} onClick={change}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function Header({ board: { situation, failure }, onTry }: { board: Board; onTry: () => void }): VNode {
+  const link = failure || situation?.lost ? 'Disconnected' : situation ? 'Live' : 'Connecting';
+  return (
+    <header class="top">
+      <div class="top-inner">
+        <h1>
+          <img src="icon.svg" alt="" width="28" height="28" />
+          kube-ebb
+        </h1>
+        <p class="identity">
+          {situation?.cluster}
+          {situation?.user && <span> as {situation.user}</span>}
+        </p>
+        <p class={`link-state ${link.toLowerCase()}`} role="status">
+          {link}
+        </p>
+        {situation && (
+          <button type="button" class="button try" onClick={onTry}>
+            <Icon name="calendar" />
+            <span>Try a schedule</span>
+          </button>
+        )}
+        <ThemeButton />
+      </div>
+    </header>
+  );
+}

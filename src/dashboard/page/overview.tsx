@@ -1,0 +1,104 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { NamespaceView, Situation, Subject, Tone } from '../protocol.ts';
+import { groupsOf, totalsOf } from './lines.ts';
+import { Blank, Notice } from './notices.tsx';
+import { ProblemList, Summary } from './summary.tsx';
+import { Table } from './table.tsx';
+import { Legend } from './timeline.tsx';
+import { Toolbar } from './toolbar.tsx';
+import type { Choices } from './use-choices.ts';
+import { counted, ZONE } from './words.ts';
+
+/** Up to this many workloads are all shown at first. */
+const FEW_WORKLOADS = 40;
+
+interface OverviewProps {
+  situation: Situation;
+  namespaces: readonly NamespaceView[];
+  choices: Choices;
+  choose: (change: Partial<Choices>) => void;
+  onTry: () => void;
+}
+
+function Nothing({ situation: { limited }, onTry }: Pick<OverviewProps, 'situation' | 'onTry'>): VNode {
+  if (limited) {
+    return (
+      <Blank icon="lock" title="No workloads that you may see">
+        <p>Add your namespace above, or ask for the right to list its workloads, as the built-in “view” role gives.</p>
+      </Blank>
+    );
+  }
+  return (
+    <Blank icon="moon" title="No workloads yet">
+      <p>They appear here as soon as they exist. To have a namespace sleep at night, give it a schedule:</p>
+      <pre>{`kubectl annotate namespace NAME \\\n  'downscaler/uptime=Mon-Fri 08:00-19:00 ${ZONE}'`}</pre>
+      <button type="button" class="button primary" onClick={onTry}>
+        Try a schedule first
+      </button>
+    </Blank>
+  );
+}
+
+export function Overview({ situation, namespaces, choices, choose, onTry }: OverviewProps): VNode {
+  const { at: now, currency } = situation;
+  const { search, filter, kind, order } = choices;
+  const totals = useMemo(() => totalsOf(namespaces), [namespaces]);
+  const groups = useMemo(() => groupsOf(namespaces, choices), [namespaces, search, filter, kind, order]);
+  const tones = useMemo(
+    () => new Set<Tone>(namespaces.flatMap(({ weeks }) => weeks.flat().map(({ tone }) => tone))),
+    [namespaces],
+  );
+  if (namespaces.length === 0) {
+    return (
+      <div class="card">
+        <Nothing situation={situation} onTry={onTry} />
+      </div>
+    );
+  }
+  const open = (subject: Subject): void => choose({ subject });
+  const isNarrowed = search.trim() !== '' || filter !== 'all' || kind !== '';
+  const matches = groups.reduce((sum, { rows }) => sum + rows.length, 0);
+  const isUnscheduled = tones.size === 1 && tones.has('awake') && !totals.next && totals.problems.length === 0;
+  return (
+    <>
+      {isUnscheduled && (
+        <Notice tone="info" icon="moon">
+          <strong>Nothing sleeps yet.</strong> “Try a schedule” shows a week, and the command that sets it on a
+          namespace.
+        </Notice>
+      )}
+      <Summary totals={totals} currency={currency} now={now} />
+      {totals.problems.length > 0 && <ProblemList problems={totals.problems} onOpen={open} />}
+      <section class="card board" aria-label="The week">
+        <Toolbar query={choices} totals={totals} onChange={choose} />
+        <p class="unseen" role="status">
+          {isNarrowed && `${counted(matches, 'workload')} found`}
+        </p>
+        {groups.length > 0 ? (
+          <>
+            <Table
+              groups={groups}
+              opensAll={isNarrowed || matches <= FEW_WORKLOADS || groups.length === 1}
+              currency={currency}
+              now={now}
+              onOpen={open}
+            />
+            <Legend tones={tones} />
+          </>
+        ) : (
+          <Blank icon="search" title="Nothing matches">
+            <p>
+              {search.trim() === ''
+                ? 'No workload passes these filters.'
+                : `No workload here is named like “${search.trim()}”.`}
+            </p>
+            <button type="button" class="button" onClick={() => choose({ search: '', filter: 'all', kind: '' })}>
+              Show everything
+            </button>
+          </Blank>
+        )}
+      </section>
+    </>
+  );
+}

@@ -1,0 +1,179 @@
+import type { VNode } from 'preact';
+import type { NamespaceView, Problem, Row, Subject } from '../protocol.ts';
+import { Icon } from './icons.tsx';
+import { type Group, isAsleep } from './lines.ts';
+import { Timeline } from './timeline.tsx';
+import { amount, capitalised, counted, fromNow, money, namespaceTitle, when, withLocalTimes } from './words.ts';
+
+/** A click anywhere on a line opens it. The button around its name is there for the keyboard. */
+interface LineProps {
+  /** Among all lines, drawn or not. */
+  index: number;
+  now: number;
+  onOpen: (subject: Subject) => void;
+}
+
+const placed = (index: number): { 'aria-rowindex': number; style: Record<string, number> } => ({
+  'aria-rowindex': index + 2,
+  style: { '--index': index },
+});
+
+export function StatePill({ state }: Pick<Row, 'state'>): VNode {
+  const isDown = state === 'asleep' || state === 'stopping';
+  return (
+    <span class={`pill ${isDown ? 'down' : 'up'} is-${state}`}>
+      <Icon name={isDown ? 'moon' : 'sun'} />
+      {capitalised(state)}
+    </span>
+  );
+}
+
+function ProblemMark({ problems }: { problems: readonly Problem[] }): VNode | null {
+  const worst = problems.find(({ severity }) => severity === 'error') ?? problems[0];
+  if (!worst) return null;
+  return (
+    <span class={`mark ${worst.severity}`} role="img" aria-label={`Has ${worst.severity}s`} title={worst.message}>
+      <Icon name="alert" />
+    </span>
+  );
+}
+
+function NextCell({ next, now }: Pick<Row, 'next'> & { now: number }): VNode {
+  return (
+    <div role="cell" class="next">
+      {next ? (
+        <>
+          <span>{`${next.state === 'awake' ? 'Wakes' : 'Sleeps'} ${when(next.at, now)}`}</span>
+          <small>{fromNow(next.at, now)}</small>
+        </>
+      ) : (
+        <small>No change</small>
+      )}
+    </div>
+  );
+}
+
+function SavingCell({ saving, currency }: Pick<NamespaceView, 'saving'> & { currency: string | null }): VNode {
+  if (!saving || saving.coreHours + saving.gibHours === 0) return <div role="cell" class="saving" />;
+  const [cores, memory] = [`${amount(saving.coreHours)} core-h`, `${amount(saving.gibHours)} GiB-h`];
+  return (
+    <div role="cell" class="saving" title={`An estimate for the next 7 days: ${cores}, ${memory}`}>
+      <span>{currency === null ? cores : money(saving.money ?? 0, currency)}</span>
+      <small>{currency === null ? memory : cores}</small>
+    </div>
+  );
+}
+
+function scheduleWords({ schedule, step, weeks }: NamespaceView): string {
+  if (schedule !== null) return schedule;
+  if (step === 'scope') return 'Out of scope';
+  const anySleeps = weeks.some((week) => week.some(({ tone }) => tone === 'asleep'));
+  return anySleeps ? 'Workloads have their own schedules' : 'No schedule';
+}
+
+interface NamespaceProps extends LineProps {
+  group: Group;
+  isOpen: boolean;
+  currency: string | null;
+  onToggle: () => void;
+}
+
+export function NamespaceLine({
+  group: { view, next },
+  isOpen,
+  currency,
+  index,
+  now,
+  onOpen,
+  onToggle,
+}: NamespaceProps): VNode {
+  const { name, rows } = view;
+  const asleep = rows.filter(isAsleep).length;
+  const title = namespaceTitle(name);
+  const toggleOnly = (event: Event): void => {
+    event.stopPropagation();
+    onToggle();
+  };
+  return (
+    <div
+      role="row"
+      class="line namespace"
+      {...placed(index)}
+      onClick={name === '' ? onToggle : () => onOpen({ namespace: name })}
+    >
+      <div role="rowheader" class="who">
+        <button
+          type="button"
+          class="toggle"
+          aria-expanded={isOpen}
+          aria-label={`Workloads of ${title}`}
+          disabled={rows.length === 0}
+          onClick={toggleOnly}
+        >
+          <Icon name="chevron" />
+        </button>
+        <div>
+          <span class="title">
+            <button type="button" class="open" title={title}>
+              {title}
+            </button>
+            <ProblemMark problems={[...view.problems, ...rows.flatMap(({ problems }) => problems)]} />
+          </span>
+          <small title={view.schedule ?? undefined}>{scheduleWords(view)}</small>
+        </div>
+      </div>
+      <div role="cell" class="state">
+        {rows.length > 0 && (
+          <span class="meter" aria-hidden="true">
+            {asleep > 0 && <span class="put-to-sleep" style={{ flexGrow: asleep }} />}
+            {asleep < rows.length && <span class="awake" style={{ flexGrow: rows.length - asleep }} />}
+          </span>
+        )}
+        <small>
+          {rows.length === 0 ? counted(0, 'workload') : `${amount(asleep)} of ${amount(rows.length)} asleep`}
+        </small>
+      </div>
+      <div role="cell" class="when">
+        <Timeline week={view.weeks[view.week] ?? []} now={now} />
+      </div>
+      <NextCell next={next} now={now} />
+      <SavingCell saving={view.saving} currency={currency} />
+    </div>
+  );
+}
+
+const STEP_TAGS: Partial<Record<Row['step'], string>> = {
+  scope: 'out of scope',
+  exclusion: 'excluded',
+  override: 'by hand',
+  force: 'forced',
+  holiday: 'holiday',
+};
+
+export function WorkloadLine({ view, row, index, now, onOpen }: LineProps & { view: NamespaceView; row: Row }): VNode {
+  const { key, name, kind, size, savedSize, step } = row;
+  return (
+    <div role="row" class="line workload" {...placed(index)} onClick={() => onOpen({ namespace: view.name, key })}>
+      <div role="rowheader" class="who">
+        <div>
+          <span class="title">
+            <button type="button" class="open" title={withLocalTimes(`${name}: ${row.reason}`, now)}>
+              {name}
+            </button>
+            <ProblemMark problems={row.problems} />
+          </span>
+          <small>{[kind, STEP_TAGS[step]].filter(Boolean).join(' · ')}</small>
+        </div>
+      </div>
+      <div role="cell" class="state">
+        <StatePill state={row.state} />
+        <small>{savedSize !== null && /^\d+$/.test(size) ? `${size} of ${savedSize}` : size}</small>
+      </div>
+      <div role="cell" class="when">
+        <Timeline week={view.weeks[row.week] ?? []} now={now} />
+      </div>
+      <NextCell next={row.next} now={now} />
+      <div role="cell" class="saving" />
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Subject } from '../protocol.ts';
+import { Icon, type IconName } from './icons.tsx';
+import type { PlacedProblem, Totals } from './lines.ts';
+import { amount, capitalised, counted, fromNow, money, when } from './words.ts';
+
+interface CardProps {
+  icon: IconName;
+  title: string;
+  figure: string;
+  unit?: string | undefined;
+  tone?: string | undefined;
+  children: ComponentChildren;
+}
+
+function Card({ icon, title, figure, unit, tone = '', children }: CardProps): VNode {
+  return (
+    <section class={`card stat ${tone}`} aria-label={title}>
+      <h2>
+        <Icon name={icon} />
+        {title}
+      </h2>
+      <p class="figure">
+        {figure} {unit && <span>{unit}</span>}
+      </p>
+      <div class="aside">{children}</div>
+    </section>
+  );
+}
+
+function nextWords({ waking, sleeping }: NonNullable<Totals['next']>): string {
+  const some = (count: number, verb: string): string | false =>
+    count > 0 && `${amount(count)} ${verb}${count === 1 ? 's' : ''}`;
+  return [some(waking, 'wake'), some(sleeping, 'sleep')].filter(Boolean).join(' and ');
+}
+
+export function Summary({ totals, currency, now }: { totals: Totals; currency: string | null; now: number }): VNode {
+  const { counts, next, problems, saving } = totals;
+  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  const warnings = problems.length - errors;
+  const kinds = [errors > 0 && counted(errors, 'error'), warnings > 0 && counted(warnings, 'warning')].filter(Boolean);
+  const cores = currency === null ? '' : `${amount(saving.coreHours)}\u00a0core-hours, `;
+  return (
+    <div class="stats">
+      <Card
+        icon="moon"
+        title="Asleep now"
+        figure={amount(counts.asleep)}
+        unit={`of ${counted(counts.all, 'workload')}`}
+      >
+        <div class="meter" aria-hidden="true">
+          {counts.asleep > 0 && <span class="put-to-sleep" style={{ flexGrow: counts.asleep }} />}
+          {counts.awake > 0 && <span class="awake" style={{ flexGrow: counts.awake }} />}
+        </div>
+      </Card>
+      <Card icon="clock" title="Next change" figure={next ? capitalised(fromNow(next.at, now)) : 'None'}>
+        {next ? `${nextWords(next)} ${when(next.at, now)}` : 'Nothing is scheduled'}
+      </Card>
+      <Card
+        icon={problems.length > 0 ? 'alert' : 'check'}
+        title="Problems"
+        figure={problems.length > 0 ? amount(problems.length) : 'None'}
+        tone={problems[0]?.severity}
+      >
+        {kinds.join(', ') || 'All settings are in order'}
+      </Card>
+      <Card
+        icon="falling"
+        title="Est. savings, 7 days"
+        figure={currency === null ? amount(saving.coreHours) : money(saving.money, currency)}
+        unit={currency === null ? 'core-hours' : undefined}
+      >
+        {`${cores}${amount(saving.gibHours)}\u00a0GiB-hours`}
+        {saving.uncounted > 0 && (
+          <span title="Their requests or their number of pods are unknown">
+            ; {amount(saving.uncounted)} not counted
+          </span>
+        )}
+      </Card>
+    </div>
+  );
+}
+
+const FEW = 3;
+const MANY = 50;
+
+export function ProblemList({
+  problems,
+  onOpen,
+}: {
+  problems: readonly PlacedProblem[];
+  onOpen: (subject: Subject) => void;
+}): VNode {
+  const [isLong, setLong] = useState(false);
+  const most = problems.length > MANY ? `the first ${MANY} of` : 'all';
+  return (
+    <section class="card problems" aria-label="What needs attention">
+      <ul>
+        {problems.slice(0, isLong ? MANY : FEW).map(({ severity, message, subject }) => (
+          <li key={message}>
+            <button type="button" class={severity} onClick={() => onOpen(subject)}>
+              <Icon name="alert" />
+              <span class="unseen">{severity}: </span>
+              <span class="message">{message}</span>
+              <Icon name="chevron" />
+            </button>
+          </li>
+        ))}
+      </ul>
+      {problems.length > FEW && (
+        <button type="button" class="more" aria-expanded={isLong} onClick={() => setLong(!isLong)}>
+          {isLong ? 'Show fewer' : `Show ${most} ${amount(problems.length)}`}
+        </button>
+      )}
+    </section>
+  );
+}

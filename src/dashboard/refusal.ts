@@ -1,0 +1,11 @@
+/** A request that is turned down, with words for the viewer. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+
+  constructor(
+    readonly status: 400 | 401 | 403 | 404 | 413 | 503,
+    message: string,
+  ) {
+    super(message);
+  }
+}
