@@ -18,7 +18,9 @@ export interface NightOptions {
 interface Standing extends Pick<Node, 'name' | 'providerId'> {
   readonly pods: number;
   readonly cpu: number;
+  /** Why it must stay, and whether that is because waking needs it or only because it opts out. */
   readonly stays: string | undefined;
+  readonly needed: boolean;
 }
 
 const READS_AT_ONCE = 8;
@@ -31,14 +33,14 @@ export class Night {
     private readonly options: NightOptions,
   ) {}
 
-  /** Karpenter chooses for itself, and a pool at its limit could not replace the node that waking needs. */
+  /** Karpenter chooses nodes and has opt-outs of its own. A pool at its limit could not replace the node that waking needs. */
   async ofNodePool(name: string): Promise<Keep | undefined> {
     const { client } = this.management;
     const own = await ownNode(client, this.options.whereabouts);
     const nodes = await this.#standings(client, ({ nodePool }) => nodePool === name, own).catch((error: unknown) =>
       own === undefined ? this.#unseen(`NodePool ${name}`, error) : Promise.reject(error),
     );
-    const stayer = nodes.find(({ stays }) => stays !== undefined);
+    const stayer = nodes.find(({ needed }) => needed);
     return stayer && { count: undefined, why: keeping(stayer) };
   }
 
@@ -109,7 +111,7 @@ export class Night {
     });
     const ownByName = members.some((each) => each.node === own) && !local.some(({ name }) => name === own);
     if (own !== undefined && ownByName)
-      return [...local, { name: own, providerId: undefined, pods: 0, cpu: 0, stays: RUNS_HERE }];
+      return [...local, { name: own, providerId: undefined, pods: 0, cpu: 0, stays: RUNS_HERE, needed: true }];
     if (local.length > 0) return local;
     return withWorkloadCluster(client, group, limits, (remote) => this.#standings(remote, isMember, undefined)).catch(
       (error: unknown) => this.#unseen(`${group.kindName} ${group.name}`, error, forbidden),
@@ -126,7 +128,7 @@ export class Night {
     const read = async (node: Node): Promise<Standing> => {
       const { pods, cpu, optOut, essential } = await readOccupancy(client, node.name);
       const needed = node.name === own ? RUNS_HERE : isLocal ? essential : undefined;
-      return { ...node, pods, cpu, stays: needed ?? node.optOut ?? optOut };
+      return { ...node, pods, cpu, stays: needed ?? node.optOut ?? optOut, needed: needed !== undefined };
     };
     const standings: Standing[] = [];
     for (let at = 0; at < nodes.length; at += READS_AT_ONCE) {

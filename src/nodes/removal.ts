@@ -34,6 +34,8 @@ export class Removal {
   #watched: { readonly id: string; readonly since: number } | undefined;
   #patienceMs = FIRST_PATIENCE_MS;
   #needsTurn = false;
+  /** Another writer was in the way in this round. */
+  #crossed = false;
   #lowered: readonly Victim[] | undefined;
   /** Once set, what was begun is undone. */
   #failure: Error | undefined;
@@ -53,7 +55,7 @@ export class Removal {
     for (;;) {
       const removed = await this.#round(await this.management.group(this.ref));
       if (removed) return removed;
-      if (performance.now() < this.options.deadline) continue;
+      if (!this.#crossed || performance.now() < this.options.deadline) continue;
       const late = refusedBy(this.ref, 'other writers kept getting in first until --timeout; run it again');
       if (this.#held === undefined) throw this.#failure ?? late;
       this.#failure ??= late;
@@ -64,6 +66,7 @@ export class Removal {
     const { claim } = group.record;
     if (claim?.id !== this.#held) this.#held = undefined;
     const busy = claim !== undefined && !this.#mayTake(claim);
+    this.#crossed = busy;
     if (busy && this.#needsTurn) return pause(POLL_MS * (0.5 + Math.random())).then(() => undefined);
 
     const members = await this.management.members(group);
@@ -141,16 +144,18 @@ export class Removal {
     const result = await this.management.send(write);
     if (result.type === 'written') return true;
     if (result.type === 'closed') throw new ClosedError();
-    if (result.type === 'gone') return false;
-    if (result.type === 'unknown' && ++this.#lostAnswers < MOST_LOST_ANSWERS) return false;
+    const unsettled = result.type === 'gone' || result.type === 'unknown';
+    if (unsettled && ++this.#lostAnswers < MOST_LOST_ANSWERS) return false;
+    const error = result.type === 'gone' ? refusedBy(this.ref, `${write.ref.name} cannot be found`) : result.error;
     if (result.type === 'conflict') {
+      this.#crossed = true;
       // A failed guard and a patch that cannot apply get the same answer, but only the second repeats.
       const [before, now] = [this.#lastConflict, JSON.stringify(write)];
       this.#lastConflict = now;
       if (before !== now || result.error.status === 409) return false;
     }
     if (this.#failure) throw refusedBy(this.ref, `${this.#failure.message}. Undoing it failed too; run it again`);
-    this.#failure = result.error;
+    this.#failure = error;
     return false;
   }
 }

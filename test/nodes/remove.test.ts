@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { runCli, startCli } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
@@ -169,7 +170,7 @@ describe('under concurrency', () => {
     const fleet = await Fleet.create(cluster, 24);
     let running = true;
     const controller = (async () => {
-      while (running) await fleet.shrink();
+      while (running) await Promise.all([fleet.shrink(), sleep(100)]);
     })();
     const results = await Promise.all(
       range(4, 24).map((at) => remove(fleet.node(at), ...(at % 5 ? [] : [fleet.node(4)]))),

@@ -1,9 +1,10 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { render } from '../chart/helm.ts';
 import type { Json } from '../support/api.ts';
 import { runCli, startCli, stopAllCli } from '../support/cli.ts';
 import { customObject } from '../support/crds.ts';
 import { eventually } from '../support/eventually.ts';
-import { deployment, manifest } from '../support/objects.ts';
+import { deployment, manifest, namespace } from '../support/objects.ts';
 import { type FaultProxy, startProxy } from '../support/proxy.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { bounds, CAPI, Fleet, installNodeGroupCrds, MARK, MAX, MIN } from './fleet.ts';
@@ -133,6 +134,16 @@ describe('Cluster API groups', () => {
     expect([await fleet.replicas(), await fleet.marked()]).toEqual([2, [1, 3]]);
   });
 
+  test('a removal that died is undone before the group sleeps', async () => {
+    const fleet = await Fleet.create(cluster, 2, { annotations: sized(1) });
+    const claim = { id: 'dead', victims: [{ uid: fleet.machines[0].metadata.uid, node: fleet.node(0) }] };
+    await cluster.annotate(fleet.group, { 'kube-ebb/removals': JSON.stringify({ claim }) });
+    await cluster.annotate(fleet.machines[0], { [MARK]: 'kube-ebb removal dead' });
+    await fleet.addPod(0, 'app');
+    await pass(fleet);
+    expect([await fleet.replicas(), await fleet.marked()]).toEqual([1, [1]]);
+  });
+
   test('nodes out of sight do not stop a sleep', async () => {
     const fleet = await Fleet.create(cluster, 2, { annotations: sized(1), nodesIn: 'nowhere' });
     expect((await pass(fleet)).stderr).toContain('cannot see the nodes');
@@ -173,6 +184,32 @@ describe('in a ClusterClass topology', () => {
     await halfWay();
     expect(await sizeOf(fleet)).toEqual([3, '1', '6']);
     expect((await cluster.get(fleet.capiCluster)).spec).toEqual(fleet.capiCluster.spec);
+  });
+
+  test("the chart's rights are enough for a night", async () => {
+    const objects = await render({ includedResources: ['machinedeployments'] });
+    await cluster.createAll([namespace('ops'), ...objects.filter(({ kind }) => /Role|ServiceAccount/.test(kind))]);
+    const account = await cluster.tokenFor('ops', 'ebb-kube-ebb');
+    const fleet = await Fleet.create(cluster, 3, { annotations: sized(2), entry: { replicas: 3 } });
+    await fleet.addPod(0, 'app');
+    const run = () => runCli(['run', '--once', ...flagsFor(fleet), '--include-resources=md'], account);
+    expect(await run()).toMatchObject({ code: 0, stderr: expect.not.stringContaining('WARN') });
+    expect([(await fleet.entry()).replicas, await fleet.marked()]).toEqual([2, [1]]);
+    await cluster.annotate(fleet.group, DAY);
+    expect(await run()).toMatchObject({ code: 0, stderr: expect.not.stringContaining('WARN') });
+    expect([(await fleet.entry()).replicas, await fleet.marked()]).toEqual([3, []]);
+  });
+
+  test('restore wakes an entry and a plain group alike', async () => {
+    const inEntry = await Fleet.create(cluster, 2, { annotations: NIGHT, entry: { replicas: 2 } });
+    const plain = await Fleet.create(cluster, 2, { annotations: { ...NIGHT, ...bounds(1, 3) } });
+    for (const fleet of [inEntry, plain]) {
+      await pass(fleet);
+      const result = await runCli(['restore', '-n', fleet.namespace], proxy);
+      expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('1 woken') });
+    }
+    expect((await cluster.get(inEntry.capiCluster)).spec).toEqual(inEntry.capiCluster.spec);
+    expect(await sizeOf(plain)).toEqual([2, '1', '3']);
   });
 
   test('a group whose entry declares neither is written to directly', async () => {

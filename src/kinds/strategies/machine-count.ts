@@ -1,5 +1,5 @@
 import { BOUNDS, MAX_SIZE, MIN_SIZE, REMOVALS, REPLICAS } from '../cluster-api.ts';
-import { annotationPath, type Json, type JsonObject, numberAt, pointer, textAt } from '../json.ts';
+import { annotationPath, type JsonObject, numberAt, pointer, textAt } from '../json.ts';
 import {
   type FieldChange,
   type Original,
@@ -26,23 +26,15 @@ const boundOf = (view: JsonObject, key: string): string | undefined => textAt(vi
 const fieldOf = (key: string): string => pointer(annotationPath(key));
 const hasBounds = (view: JsonObject): boolean => BOUNDS.some((key) => boundOf(view, key) !== undefined);
 
-/** A bound that still holds our night value keeps what was saved for it. Any other value is its new day value. */
-function boundsToSave(view: JsonObject, prior: Original | undefined): Record<string, Json> {
-  const dayValue = (key: string): Json => {
-    const [present, saved] = [boundOf(view, key), prior?.fields[fieldOf(key)]];
-    return saved !== undefined && present === JSON.stringify(prior?.wrote) ? saved : (present ?? null);
-  };
-  return Object.fromEntries(BOUNDS.map((key) => [fieldOf(key), dayValue(key)]));
-}
-
-function restoredBounds(view: JsonObject, original: Original): FieldChange[] {
-  const day = boundsToSave(view, original);
-  let [min, max] = BOUNDS.map((key) => textAt(day, [fieldOf(key)]));
-  const [minEdited, maxEdited] = BOUNDS.map((key) => boundOf(view, key) !== JSON.stringify(original.wrote));
+/** The bounds to wake with. One that still holds our night value has its saved value, and any other its present one. */
+function dayBounds(view: JsonObject, prior: Original | undefined): FieldChange[] {
+  const isOurs = (key: string): boolean =>
+    prior !== undefined && fieldOf(key) in prior.fields && boundOf(view, key) === JSON.stringify(prior.wrote);
+  let [min, max] = BOUNDS.map((key) => (isOurs(key) ? textAt(prior?.fields, [fieldOf(key)]) : boundOf(view, key)));
   // One bound may have been edited overnight, and a maximum below the minimum stops the autoscaler for every group.
-  if (minEdited !== maxEdited && Number(min ?? 0) > Number(max ?? 0)) {
-    if (minEdited) max = min;
-    else min = max;
+  if (isOurs(MIN_SIZE) !== isOurs(MAX_SIZE) && Number(min ?? 0) > Number(max ?? 0)) {
+    if (isOurs(MIN_SIZE)) min = max;
+    else max = min;
   }
   return [
     { path: annotationPath(MIN_SIZE), value: min },
@@ -79,16 +71,17 @@ export const machineCountStrategy: Strategy = {
     }
     const { changes, original } =
       counted.type === 'change' ? counted : { changes: [], original: prior ?? { marker: String(current) } };
+    const fields = (bounded ? dayBounds(view, prior) : []).map(({ path, value }) => [pointer(path), value ?? null]);
     return {
       type: 'change',
       changes: [...changes, ...loose.map((key) => ({ path: annotationPath(key), value: String(wrote) }))],
-      original: { marker: original.marker, wrote, fields: bounded ? boundsToSave(view, prior) : {} },
+      original: { marker: original.marker, wrote, fields: Object.fromEntries(fields) },
     };
   },
 
   wake(subject, original, style): Wake {
     const counted = count.wake(subject, original, style);
     if ('invalid' in counted || !(fieldOf(MIN_SIZE) in original.fields)) return counted;
-    return [...counted, ...restoredBounds(subject.view, original)];
+    return [...counted, ...dayBounds(subject.view, original)];
   },
 };
