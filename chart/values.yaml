@@ -75,6 +75,9 @@ rbac:
   # Cluster API Clusters, as namespace/name, whose kubeconfig Secret may be read to see which nodes are emptiest.
   # Such a Secret gives full rights in its cluster.
   workloadClusters: []
+  # Who may read the published settings, by listing the ConfigMaps of kube-public, and the Lease.
+  settingsReaders:
+    - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated" }
 
 # The classes that sleeping Ingresses and Gateways point at. No controller serves them.
 deployExtraResources:

@@ -72,7 +72,8 @@ export function statusItem(
   const { workload, decision, next } = entry;
   const driver = driverOf(entry, context, at);
   const { strategy } = workload.kind;
-  const asleep = driver.decision.saved.type === 'asleep';
+  // One whose sleep has been undone keeps its saved state, and runs.
+  const asleep = driver.decision.saved.type === 'asleep' && driver.decision.action !== 'sleep';
   const delegates = driver.workload !== workload;
   const ownMarker = decision.saved.type === 'asleep' ? decision.saved.original.marker : undefined;
   const throughScaler = delegates && !workload.kind.scaler ? savedCount(driver)?.toString() : undefined;
