@@ -13,19 +13,19 @@ export interface Pattern {
 
 type Test = (name: string) => boolean;
 
-/** The index just past the group that opens at the start of `text`. */
-function endOfGroup(text: string): number {
+/** Where each `|` and each group's `)` stands that is inside no other group. */
+function outermost(text: string, wanted: '|' | ')'): number[] {
   let depth = 0;
-  for (const { 0: token, index } of text.matchAll(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[()]/g)) {
+  return [...text.matchAll(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[()|]/g)].flatMap(({ 0: token, index }) => {
     if (token === '(') depth++;
-    if (token === ')' && --depth === 0) return index + 1;
-  }
-  return text.length;
+    if (token === ')') depth--;
+    return token === wanted && depth === 0 ? [index] : [];
+  });
 }
 
 /**
  * RE2 has no lookaround, but py-kube-downscaler's users write "all but these" with it. The usual forms, lookaheads
- * at the start, a lookbehind at the end and `((?!word).)*`, become separate tests on the whole name.
+ * at the start or after plain text, a lookbehind at the end and `((?!word).)*`, become separate tests on the whole name.
  */
 function withLookaround(source: string): Test {
   const tests: Test[] = [];
@@ -33,17 +33,24 @@ function withLookaround(source: string): Test {
     const compiled = RE2JS.compile(pattern);
     tests.push((name) => compiled.testExact(name) === (sign === '='));
   };
-  let rest = source.replace(/^\^/, '').replace(/(?<!\\)\$$/, '');
-  rest = rest.replace(/^\((?:\?:)?\(\?!(.*)\)\.\)([*+])$/, '(?!.*(?:$1)).$2');
+  const [, prefix = '', body = ''] = /^\^?([\w=/-]+(?=\(\?[=!]))?(.*)$/s.exec(source) ?? [];
+  let rest = body.replace(/(?<!\\)\$$/, '').replace(/^\((?:\?:)?\(\?!(.*)\)\.\)([*+])$/, '(?!.*(?:$1)).$2');
   while (/^\(\?[=!]/.test(rest)) {
-    const end = endOfGroup(rest);
-    expect(rest[2], `(?:${rest.slice(3, end - 1)}).*`);
-    rest = rest.slice(end);
+    const [end] = outermost(rest, ')');
+    if (end === undefined) break;
+    expect(rest[2], `${prefix}(?:${rest.slice(3, end)}).*`);
+    rest = rest.slice(end + 1);
   }
   const behind = /\(\?<([=!])([^()]*)\)$/.exec(rest);
   if (behind) expect(behind[1], `.*(?:${behind[2]})`);
-  expect('=', behind ? rest.slice(0, behind.index) : rest);
+  expect('=', `${prefix}(?:${behind ? rest.slice(0, behind.index) : rest})`);
   return (name) => tests.every((test) => test(name));
+}
+
+/** A lookaround belongs to its own alternative alone. */
+function alternatives(source: string): string[] {
+  const bars = outermost(source, '|');
+  return [-1, ...bars].map((bar, index) => source.slice(bar + 1, bars[index]));
 }
 
 export function compilePattern(source: string, flag: string): Pattern {
@@ -55,7 +62,8 @@ export function compilePattern(source: string, flag: string): Pattern {
   }
   try {
     if (/\(\?<?[=!]/.test(source)) {
-      const test = withLookaround(source);
+      const tests = alternatives(source).map(withLookaround);
+      const test: Test = (name) => tests.some((each) => each(name));
       return { source, whole: test, anywhere: test };
     }
     const compiled = RE2JS.compile(source);

@@ -11,6 +11,8 @@ export interface OutOfReach {
   readonly why: string;
   /** Set when only part of the name matches and no dialect says what that means. */
   readonly doubt?: { readonly flag: string; readonly message: string };
+  /** Only our own caution keeps it out, so a predecessor with the same flags may have put it to sleep. */
+  readonly precaution?: true;
 }
 
 /** Which objects the flags give to this instance. */
@@ -52,7 +54,7 @@ export function compileReach(settings: PolicySettings, dialect: Dialect, include
     const message =
       `${quoted(partial.source)} matches only part of ${name}, which is left alone; to settle it, ` +
       `add the name to the list, or pass --dialect=native for whole names or --dialect=go for parts`;
-    return { why: `${name} partly matches ${flag}`, doubt: { flag, message } };
+    return { why: `${name} partly matches ${flag}`, doubt: { flag, message }, precaution: true };
   }
 
   function namespaceOutside(name: string): OutOfReach | undefined {
@@ -62,7 +64,8 @@ export function compileReach(settings: PolicySettings, dialect: Dialect, include
     const isDefault = settings.excludeNamespaces === undefined || name === PROTECTED;
     if (overrules === 'all' || (overrules === 'defaults' && isDefault)) return undefined;
     if (name === PROTECTED && !named && !settings.unprotect.includes(name)) {
-      return { why: `${name} is protected unless named in --namespace or --unprotect` };
+      const why = `${name} is protected unless named in --namespace or --unprotect`;
+      return namespacePatterns.some((pattern) => matches(pattern, name)) ? { why } : { why, precaution: true };
     }
     return excludedBy(NAMESPACES_FLAG, namespacePatterns, name, cautious);
   }
@@ -76,10 +79,10 @@ export function compileReach(settings: PolicySettings, dialect: Dialect, include
   function excludes(workload: Workload): OutOfReach | undefined {
     const { namespace, name } = workload;
     if (isSelf(workload, settings.self)) return { why: 'kube-ebb never scales itself' };
-    return (
-      (namespace === '' ? undefined : rememberNamespace(namespace, () => namespaceOutside(namespace))) ??
-      excludedBy(NAMES_FLAG, namePatterns, name, cautious && settings.excludeDeployments !== undefined)
-    );
+    const byNamespace = namespace === '' ? undefined : rememberNamespace(namespace, () => namespaceOutside(namespace));
+    if (byNamespace && !byNamespace.precaution) return byNamespace;
+    const byName = excludedBy(NAMES_FLAG, namePatterns, name, cautious && settings.excludeDeployments !== undefined);
+    return byName && !byName.precaution ? byName : (byNamespace ?? byName);
   }
 
   // Our own label is left out, or a pattern such as `.*=true` would take in whatever is asleep.
@@ -95,9 +98,9 @@ export function compileReach(settings: PolicySettings, dialect: Dialect, include
     excludes,
     outside(workload): OutOfReach | undefined {
       const excluded = excludes(workload);
-      if (excluded) return excluded;
+      if (excluded && !excluded.precaution) return excluded;
       if (!includesKind(workload)) return { why: `${workload.kind.plural} is not in --include-resources` };
-      return hasMatchingLabel(workload) ? undefined : { why: 'no label matches --matching-labels' };
+      return hasMatchingLabel(workload) ? excluded : { why: 'no label matches --matching-labels' };
     },
     idlePatterns(namespaces, workloads): { flag: string; pattern: string }[] {
       const idle = (flag: string, patterns: Pattern[], names: readonly string[]): { flag: string; pattern: string }[] =>

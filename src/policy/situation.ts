@@ -59,9 +59,11 @@ export function situationOf(workload: Workload, context: Context): Situation {
       : { type: 'asleep', original: { marker: String(owed), fields: {} }, record: undefined, recovered: true };
   const parent = followedParent(family, context);
   const outside = parent ? undefined : policy.reach.outside(workload);
+  // A precaution exists to keep things awake, so it must not strand what a predecessor put to sleep.
+  const isInherited = outside?.precaution === true && own.type === 'asleep' && own.record === undefined;
 
   const fixed = ((): Pick<TimedVerdict, 'wanted' | 'step' | 'reason'> | undefined => {
-    if (outside) {
+    if (outside && !isInherited) {
       const { instance } = policy.settings;
       const ours = saved.type === 'asleep' && instance !== undefined && saved.record?.instance === instance;
       const wakes = ours || owed !== undefined;
@@ -78,7 +80,8 @@ export function situationOf(workload: Workload, context: Context): Situation {
     orphaned: owed !== undefined,
     verdictAt(at): TimedVerdict {
       if (fixed) return { ...fixed, recheckAt: null, since: null };
-      return parent ? parent.verdictAt(at) : wantedAt(scopes, saved, context, at);
+      const verdict = parent ? parent.verdictAt(at) : wantedAt(scopes, saved, context, at);
+      return isInherited && verdict.wanted === 'asleep' ? { ...verdict, wanted: 'unchanged' } : verdict;
     },
   };
 }
