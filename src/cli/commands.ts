@@ -2,6 +2,7 @@ import type { Command } from './command.ts';
 import { completionCommand } from './commands/completion.ts';
 import { explainCommand } from './commands/explain.ts';
 import { lintCommand } from './commands/lint.ts';
+import { migrateCommand } from './commands/migrate.ts';
 import { nodesRemoveCommand } from './commands/nodes-remove.ts';
 import { planCommand } from './commands/plan.ts';
 import { restoreCommand } from './commands/restore.ts';
@@ -24,6 +25,7 @@ export const COMMANDS: readonly Command[] = [
   runCommand,
   planCommand,
   lintCommand,
+  migrateCommand,
   nodesRemoveCommand,
   uiCommand,
   restoreCommand,

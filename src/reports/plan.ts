@@ -29,19 +29,21 @@ export interface PlanItem {
 
 const compare = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
+export function byPlace(a: Workload, b: Workload): number {
+  return compare(a.namespace, b.namespace) || compare(a.kindName, b.kindName) || compare(a.name, b.name);
+}
+
 /**
  * Entries by namespace, kind and name. A kind that is not included was read only for its bearing on others, so it is
  * left out unless it is asleep or the workloads were `named`.
  */
 export function planEntries(workloads: readonly Workload[], context: Context, at: Instant, named = false): PlanEntry[] {
-  return workloads
-    .toSorted((a, b) => compare(a.namespace, b.namespace) || compare(a.kindName, b.kindName) || compare(a.name, b.name))
-    .flatMap((workload) => {
-      const decision = decide(workload, context, at);
-      const matters =
-        context.policy.reach.includesKind(workload) || decision.step !== 'scope' || decision.saved.type === 'asleep';
-      return named || matters ? [{ workload, decision, next: nextChange(workload, context, at) }] : [];
-    });
+  return workloads.toSorted(byPlace).flatMap((workload) => {
+    const decision = decide(workload, context, at);
+    const matters =
+      context.policy.reach.includesKind(workload) || decision.step !== 'scope' || decision.saved.type === 'asleep';
+    return named || matters ? [{ workload, decision, next: nextChange(workload, context, at) }] : [];
+  });
 }
 
 export function planItem({ workload, decision, next }: PlanEntry): PlanItem {
@@ -64,7 +66,7 @@ export function describeSize({ workload: { kind, view }, decision: { action, tra
   return `${before} → ${kind.strategy.describe(transition.fields.reduce(withChange, view))}`;
 }
 
-function withChange(object: JsonObject, { path: [key = '', ...rest], value }: FieldChange): JsonObject {
+export function withChange(object: JsonObject, { path: [key = '', ...rest], value }: FieldChange): JsonObject {
   const { [key]: old, ...others } = object;
   const changed = rest.length === 0 ? value : withChange(isObject(old) ? old : {}, { path: rest, value });
   return changed === undefined ? others : { ...others, [key]: changed };

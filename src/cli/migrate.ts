@@ -1,0 +1,84 @@
+import { groupOf } from '../kinds/kind.ts';
+import { DIALECTS } from '../policy/dialects.ts';
+import { type Leftover, leftoverOf } from '../reports/migrate/leftovers.ts';
+import { migration, type NewSetting } from '../reports/migrate/migration.ts';
+import { PREDECESSORS } from '../reports/migrate/predecessors.ts';
+import { byPlace } from '../reports/plan.ts';
+import type { InvocationOf } from './command.ts';
+import type { migrateCommand } from './commands/migrate.ts';
+import { EXIT, UsageError } from './errors.ts';
+import type { FlagTable } from './flags/flag.ts';
+import { DECISION_FLAGS, SCOPE_FLAGS } from './flags/settings.ts';
+import { renderReport, reportData } from './migrate/render.ts';
+import { connectionOptions } from './options/connection.ts';
+import { instantOf } from './options/instant.ts';
+import { policySettings } from './options/settings.ts';
+import { survey } from './survey.ts';
+import { paintFor } from './terminal/colour.ts';
+import { renderData } from './terminal/data.ts';
+
+type MigrateInvocation = InvocationOf<typeof migrateCommand>;
+
+const SETTINGS_FLAGS: FlagTable = { ...SCOPE_FLAGS, ...DECISION_FLAGS };
+
+function ignoredVariable(flag: string, { env }: MigrateInvocation): NewSetting {
+  const key = SETTINGS_FLAGS[flag]?.variable ?? flag;
+  return { holder: undefined, key, value: env[key] ?? '', was: 'ignored', why: 'it has no such variable' };
+}
+
+/** Differences are the answer, so they leave the exit status at 0. */
+export async function migrate(invocation: MigrateInvocation): Promise<number> {
+  const { flags, fromVariables, log } = invocation;
+  if (flags.from === undefined) throw new UsageError('migrate needs --from py or --from go');
+  const tool = PREDECESSORS[flags.from];
+  const at = instantOf(flags.at, Math.floor(Date.now() / 1000) * 1000, log);
+  const ignored = tool.ignoredVariables.filter((name) => fromVariables.has(name));
+  const oldFlags = Object.fromEntries(Object.entries(flags).filter(([name]) => !ignored.includes(name)));
+  const given = policySettings({ ...invocation, flags: { ...oldFlags, dialect: tool.name } });
+
+  const namespaces = flags['in-namespace'] === undefined ? given.namespaces : [flags['in-namespace']];
+  const everywhere = flags['all-namespaces'] ?? namespaces.length === 0;
+  // Pods are read if either side heeds them.
+  const readsPods = flags['pod-force-uptime'] === true || DIALECTS[tool.name].podForceUptime;
+  const inFiles: Leftover[] = [];
+  const seen = await survey(
+    {
+      ...invocation,
+      flags: { ...flags, dialect: 'native', 'all-namespaces': everywhere, 'pod-force-uptime': readsPods },
+    },
+    at,
+    () =>
+      ({ apiVersion }, holder) => {
+        const leftover = leftoverOf(groupOf(apiVersion), holder);
+        if (leftover) inFiles.push(leftover);
+      },
+  );
+  const [unreadable] = seen.files?.errors ?? [];
+  if (unreadable) throw unreadable;
+  for (const warning of [...(seen.files?.warnings ?? []), ...seen.scopeWarnings]) log.warn(warning);
+
+  const podForceUptime = flags['pod-force-uptime'] ?? false;
+  const { policy, surroundings } = seen.context;
+  const context = {
+    surroundings,
+    policy: { ...policy, podForceUptime, settings: { ...policy.settings, podForceUptime } },
+  };
+  // The policy also holds what a controller has published, for a look after the swap.
+  const oldSettings = ignored.length > 0 ? given : { ...context.policy.settings, dialect: tool.name };
+  const found = migration({ tool, oldSettings, context, workloads: seen.workloads.toSorted(byPlace), at });
+  const leftovers = seen.files
+    ? inFiles
+    : await (await import('./migrate/job-policies.ts')).findJobPolicies(
+        connectionOptions(flags),
+        everywhere ? [] : namespaces,
+        log,
+      );
+  const settings = [...ignored.map((name) => ignoredVariable(name, invocation)), ...found.settings];
+  const report = { ...found, tool, at, settings, leftovers };
+  process.stdout.write(
+    flags.output === 'json' || flags.output === 'yaml'
+      ? await renderData(reportData(report), flags.output)
+      : renderReport(report, flags.output === 'wide', paintFor(process.stdout)),
+  );
+  return EXIT.done;
+}

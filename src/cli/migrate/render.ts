@@ -1,0 +1,119 @@
+import { titleOf } from '../../kinds/workload.ts';
+import type { Leftover } from '../../reports/migrate/leftovers.ts';
+import { type ChangedObject, changeIn, type Migration, type NewSetting } from '../../reports/migrate/migration.ts';
+import type { Predecessor } from '../../reports/migrate/predecessors.ts';
+import type { Difference } from '../../reports/migrate/week.ts';
+import type { Instant } from '../../schedule/timeline.ts';
+import { formatInstant } from '../../schedule/values.ts';
+import { escapeControls } from '../../telemetry/escape.ts';
+import type { Paint } from '../terminal/colour.ts';
+import { type Column, renderTable } from '../terminal/table.ts';
+import { counted, shortDuration } from '../terminal/words.ts';
+
+export interface Report extends Migration {
+  readonly tool: Predecessor;
+  readonly at: Instant;
+  readonly leftovers: readonly Leftover[];
+}
+
+/** What `-o json` prints. These names are a contract. */
+export function reportData({ tool, at, until, objects, settings, leftovers }: Report): unknown {
+  return {
+    from: tool.name,
+    at: formatInstant(at),
+    until: formatInstant(until),
+    items: objects.map(({ workload: { kindName, namespace, name }, change, keptByDialect, differences }) => ({
+      kind: kindName,
+      namespace,
+      name,
+      change,
+      keptByDialect,
+      differences: differences.map((each) => ({
+        ...each,
+        from: formatInstant(each.from),
+        until: formatInstant(each.until),
+      })),
+    })),
+    settings: settings.map(({ holder, key, value, was, why }) => ({
+      kind: holder?.kindName ?? null,
+      namespace: holder?.namespace ?? null,
+      name: holder?.name ?? null,
+      key,
+      value,
+      was,
+      why,
+    })),
+    leftovers,
+  };
+}
+
+interface Row extends ChangedObject {
+  /** The differences that the row stands for. It shows the first. */
+  readonly alike: readonly [Difference, ...Difference[]];
+}
+
+/** One row for each difference if `wide`, and otherwise one for those with the same pair of states. */
+function rowsOf(object: ChangedObject, wide: boolean): Row[] {
+  const groups = new Map<string, Row['alike']>();
+  for (const each of object.differences) {
+    const key = JSON.stringify(wide ? each.from : [each.before.state, each.after.state]);
+    const earlier = groups.get(key);
+    groups.set(key, earlier ? [...earlier, each] : [each]);
+  }
+  return [...groups.values()].map((alike) => ({ ...object, alike }));
+}
+
+function objectColumns({ name }: Predecessor): Column<Row>[] {
+  return [
+    { heading: 'NAMESPACE', text: ({ workload }) => workload.namespace },
+    { heading: 'NAME', text: ({ workload }) => `${workload.kindName.toLowerCase()}/${workload.name}` },
+    { heading: name.toUpperCase(), text: ({ alike }) => alike[0].before.state },
+    {
+      heading: 'NATIVE',
+      text: ({ alike }) => alike[0].after.state,
+      colour: ({ alike }) => (changeIn(alike[0]) === 'asleep' ? 'red' : undefined),
+    },
+    { heading: 'FROM', text: ({ alike }) => formatInstant(alike[0].from) },
+    {
+      heading: 'FOR',
+      text: ({ alike: [first, ...others] }) =>
+        shortDuration(first.until - first.from) + (others.length > 0 ? ` (+${others.length} more)` : ''),
+    },
+    { heading: 'DIALECT', text: ({ keptByDialect }) => (keptByDialect ? `as ${name}` : 'differs') },
+    { heading: 'WHY', text: ({ alike: [{ before, after }] }) => `native: ${after.reason}; ${name}: ${before.reason}` },
+  ];
+}
+
+const SETTING_COLUMNS: Column<NewSetting>[] = [
+  { heading: 'ON', text: ({ holder }) => (holder ? titleOf(holder) : 'the controller') },
+  { heading: 'SETTING', text: ({ key }) => key },
+  { heading: 'VALUE', text: ({ value }) => JSON.stringify(value) },
+  { heading: 'WAS', text: ({ was, why }) => `${was}: ${why}` },
+];
+
+function summary({ tool, at, objects }: Report): string {
+  const week = `In the week from ${formatInstant(at)}, native`;
+  if (objects.length === 0) return `${week} would treat every object as ${tool.title} does.\n`;
+  const asleep = objects.filter(({ change }) => change === 'asleep').length;
+  const kept = objects.filter(({ keptByDialect }) => keptByDialect).length;
+  return (
+    `${week} would treat ${counted(objects.length, 'object')} differently, and ${asleep} would be asleep ` +
+    `where ${tool.title} has them awake.\n--dialect=${tool.name} keeps the old behaviour for ${kept} of the ${objects.length}.\n`
+  );
+}
+
+export function renderReport(report: Report, wide: boolean, paint: Paint): string {
+  const { tool, objects, settings, leftovers } = report;
+  const rows = objects.flatMap((object) => rowsOf(object, wide));
+  const commands = leftovers.map(({ command }) => `${escapeControls(command)}\n`).join('');
+  return [
+    rows.length > 0 && renderTable(objectColumns(tool), rows, paint),
+    settings.length > 0 &&
+      `These had no effect under ${tool.title}, and now do:\n${renderTable(SETTING_COLUMNS, settings, paint)}`,
+    leftovers.length > 0 &&
+      `Nothing will lift these policies that block Jobs. Delete them after the swap:\n${commands}`,
+    summary(report),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
