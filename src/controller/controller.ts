@@ -196,7 +196,7 @@ export class Controller {
     if (!workload || !decision) return undefined;
     const about = { key, workload, decision };
     if (announce) {
-      this.#emit({ type: 'decided', ...about });
+      this.#emit({ type: 'decided', key, workload, decision });
       for (const problem of this.#problems.update(key, decision.problems))
         this.#emit({ type: 'problem', problem, ...about });
     }
@@ -206,7 +206,7 @@ export class Controller {
     const postponed = typeof wait === 'number' && Number.isFinite(wait);
     if (postponed) this.#postponed.add(key);
     this.#alarms.set(key, postponed ? Math.min(wait, decision.recheckAt ?? wait) : decision.recheckAt);
-    return effort && wait === undefined ? { ...about, effort, policy: this.#policy } : undefined;
+    return effort && wait === undefined ? { key, workload, decision, effort, policy: this.#policy } : undefined;
   }
 
   /** The effort behind a write that is due, if one is. Backoff and contests end with the wanted state. */

@@ -31,9 +31,9 @@ export class Availability {
   readonly #gaps = new Map<string, Map<string, InputState>>();
   /** Namespaces whose own object was asked for by name, and so will not arrive unannounced. */
   readonly #asked = new Set<string>();
-  readonly #onChange: () => void;
+  readonly #onChange: (namespace: string) => void;
 
-  constructor(onChange: () => void) {
+  constructor(onChange: (namespace: string) => void) {
     this.#onChange = onChange;
   }
 
@@ -45,7 +45,7 @@ export class Availability {
     else gaps.set(input, state);
     if (gaps.size === 0) this.#gaps.delete(namespace);
     else this.#gaps.set(namespace, gaps);
-    if (state !== 'pending') this.#onChange();
+    if (state !== 'pending') this.#onChange(namespace);
   }
 
   /** Forgets a namespace that is no longer followed by name. */

@@ -47,7 +47,9 @@ function removeFrom<K, V>(index: Map<K, Set<V>>, key: K, value: V): void {
 export class Inventory implements Surroundings {
   /** The kinds that references resolve to. */
   kinds: readonly Kind[];
-  readonly availability = new Availability(() => this.#notify(this.keys(), false));
+  readonly availability = new Availability((namespace) =>
+    this.#notify(namespace === '' ? this.keys() : (this.#byNamespace.get(namespace) ?? []), false),
+  );
   readonly essentials = new Essentials((namespace) => this.#notify(this.#byNamespace.get(namespace) ?? [], false));
   readonly #workloads = new Map<Key, Workload>();
   readonly #byNamespace = new Map<string, Set<Key>>();

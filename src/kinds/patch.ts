@@ -17,12 +17,20 @@ export type Operation =
   | { readonly op: 'test' | 'add'; readonly path: string; readonly value: Json }
   | { readonly op: 'remove'; readonly path: string };
 
+const fixedPointers = new WeakMap<Path, string>();
+
+/** Marks a path that every write guards, so that its pointer is made once. */
+export function fixedPath(path: Path): Path {
+  fixedPointers.set(path, pointer(path));
+  return path;
+}
+
 /** A `test` against null passes for an absent key but fails under an absent parent, so that parent is tested. */
 export function guards(view: JsonObject, paths: readonly Path[]): Operation[] {
   const tests = new Map<string, Operation>();
   for (const path of paths) {
     const tested = upToFirstAbsent(view, path);
-    const at = pointer(tested);
+    const at = fixedPointers.get(tested) ?? pointer(tested);
     tests.set(at, { op: 'test', path: at, value: valueAt(view, tested) ?? null });
   }
   return [...tests.values()];

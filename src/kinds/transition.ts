@@ -72,10 +72,14 @@ export function saveState(
   // Argo CD forces its applies, and its ignore rule covers only the fields that we still own.
   const isArgoCds = ARGO_CD_TRACKING_ID in annotationsOf(workload);
   const { marker, fields, wrote } = original;
-  const record: SavedRecord = { ...first, marker, fields, wrote, kind: workload.kindName, holds, applied };
+  const { at, cause, until, targetCount } = first;
+  const [kind, instance] = [workload.kindName, occasion.instance];
   return transition(workload, changes, [
     annotate(MARKER, marker),
-    annotate(SAVED, formatRecord({ ...record, instance: occasion.instance })),
+    annotate(
+      SAVED,
+      formatRecord({ kind, marker, fields, wrote, holds, applied, at, cause, until, targetCount, instance }),
+    ),
     { path: LABEL_PATH, value: labelFor(workload, marker) },
     ...heldKeys(holds).map((key) => annotate(key, FLUX_HOLD_VALUE)),
     ...(applied && changes.length > 0 && !isArgoCds ? [annotate(RELEASING, 'true')] : []),

@@ -1,5 +1,6 @@
 import { MARKER, PREFIX, STATE_ANNOTATIONS } from '../kinds/annotations.ts';
 import { annotationPath, numberAt, type Path } from '../kinds/json.ts';
+import { fixedPath } from '../kinds/patch.ts';
 import { type Cause, type Occasion, type SavedState } from '../kinds/saved-state.ts';
 import type { NightSize } from '../kinds/strategy.ts';
 import { saveState, sleepTransition, type Transition, wakeTransition } from '../kinds/transition.ts';
@@ -37,7 +38,9 @@ export interface DecideOptions {
   readonly ignoreGracePeriod?: boolean;
 }
 
-const SETTING_PATHS = [...SETTING_KEYS.map((key) => PREFIX + key), ...STATE_ANNOTATIONS].map(annotationPath);
+const SETTING_PATHS = [...SETTING_KEYS.map((key) => PREFIX + key), ...STATE_ANNOTATIONS]
+  .map(annotationPath)
+  .map(fixedPath);
 
 /** The annotations that a decision reads, and so a write must guard. */
 export function annotationsRead({ settings }: Policy): readonly Path[] {

@@ -1,7 +1,7 @@
 import type { Outcome, Subscriber } from '../controller/outcome.ts';
 import { titleOf, type Workload } from '../kinds/workload.ts';
 import type { Decision } from '../policy/decide.ts';
-import type { Logger } from './log.ts';
+import type { LogFields, Logger } from './log.ts';
 
 const stateOf = ({ kind, view }: Workload): string => kind.strategy.describe(view);
 
@@ -23,14 +23,12 @@ export function logOutcomes(log: Logger): Subscriber {
     const { workload, decision } = outcome;
     const title = titleOf(workload);
     const fields = { kind: workload.kindName, namespace: workload.namespace, name: workload.name };
+    const acting = (): LogFields => Object.assign(fields, { action: decision.action });
     switch (outcome.type) {
       case 'written':
-        return log.info(describeWrite(workload, outcome.after, decision), { ...fields, action: decision.action });
+        return log.info(describeWrite(workload, outcome.after, decision), acting());
       case 'dry-run':
-        return log.info(`would ${verbOf(decision)} ${title} (now ${stateOf(workload)}): ${decision.reason}`, {
-          ...fields,
-          action: decision.action,
-        });
+        return log.info(`would ${verbOf(decision)} ${title} (now ${stateOf(workload)}): ${decision.reason}`, acting());
       case 'problem':
         return log[outcome.problem.severity === 'error' ? 'error' : 'warn'](outcome.problem.message);
       case 'waiting':
