@@ -1,3 +1,4 @@
+import { formatProblem } from '../config/error.ts';
 import { groupOf } from '../kinds/kind.ts';
 import { DIALECTS } from '../policy/dialects.ts';
 import { type Leftover, leftoverOf } from '../reports/migrate/leftovers.ts';
@@ -55,7 +56,8 @@ export async function migrate(invocation: MigrateInvocation): Promise<number> {
   );
   const [unreadable] = seen.files?.errors ?? [];
   if (unreadable) throw unreadable;
-  for (const warning of [...(seen.files?.warnings ?? []), ...seen.scopeWarnings]) log.warn(warning);
+  const placed = [...(seen.files?.warnings ?? []), ...(seen.files?.replacements ?? [])].map(formatProblem);
+  for (const warning of [...placed, ...seen.scopeWarnings]) log.warn(warning);
 
   const podForceUptime = flags['pod-force-uptime'] ?? false;
   const { policy, surroundings } = seen.context;

@@ -77,6 +77,8 @@ function failure(tool: Predecessor, { kind, view }: Workload, decision: Decision
   if (tool.sizesSwitches && !kind.strategy.sized && size?.parsed.ok && size.parsed.value !== 0) {
     return `it passes over ${kind.plural} when the night size is above 0`;
   }
+  const raisesBound = decision.action === 'sleep' && valueAt(view, ['spec', 'maxUnavailable']) !== undefined;
+  if (tool.onlyLowers && raisesBound) return 'it never raises maxUnavailable';
   const [main] = kind.strategy.paths;
   const isUnset = tool.needsCount.includes(kind.plural) && valueAt(view, main) === undefined;
   return isUnset ? `it fails where ${main.join('.')} is not set` : undefined;

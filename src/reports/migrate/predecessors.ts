@@ -41,6 +41,8 @@ export interface Predecessor {
   readonly scalesManaged: boolean;
   /** A CronJob, Job or DaemonSet counts as one replica, so a night size above 0 keeps it awake. */
   readonly sizesSwitches: boolean;
+  /** It only ever lowers a number, so it does not relax a budget's `maxUnavailable`. */
+  readonly onlyLowers: boolean;
   /** The kinds on which an unset count is an error. The API server fills in the others'. */
   readonly needsCount: readonly string[];
   /** It wakes a sleeper that `--matching-labels` no longer selects. */
@@ -88,6 +90,7 @@ export const PREDECESSORS: Readonly<Record<PredecessorName, Predecessor>> = {
     kinds: SHARED_KINDS,
     scalesManaged: true,
     sizesSwitches: true,
+    onlyLowers: true,
     needsCount: ['rollouts'],
     wakesUnmatched: true,
   },
@@ -117,6 +120,7 @@ export const PREDECESSORS: Readonly<Record<PredecessorName, Predecessor>> = {
     kinds: [...SHARED_KINDS, ...KAFKA_KINDS, 'prometheuses', 'postgresqls', 'services', 'ingresses', 'gateways'],
     scalesManaged: false,
     sizesSwitches: false,
+    onlyLowers: false,
     needsCount: ['rollouts', 'stacks', 'prometheuses', ...KAFKA_KINDS],
     wakesUnmatched: false,
   },
