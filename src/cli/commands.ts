@@ -13,6 +13,7 @@ import { sleepCommand } from './commands/sleep.ts';
 import { statusCommand } from './commands/status.ts';
 import { uiCommand } from './commands/ui.ts';
 import { wakeCommand } from './commands/wake.ts';
+import { webhookCommand } from './commands/webhook.ts';
 
 /** In the order of `--help`. */
 export const COMMANDS: readonly Command[] = [
@@ -27,6 +28,7 @@ export const COMMANDS: readonly Command[] = [
   lintCommand,
   migrateCommand,
   nodesRemoveCommand,
+  webhookCommand,
   uiCommand,
   restoreCommand,
   completionCommand,
