@@ -13,6 +13,7 @@ import { watchStatus } from './status-watch.ts';
 import { paintFor } from './terminal/colour.ts';
 import { renderData } from './terminal/data.ts';
 import { renderStatus } from './terminal/status-table.ts';
+import { widthOf } from './terminal/wrap.ts';
 
 /** What needs attention is part of the answer, and does not change the exit status. */
 export function status(invocation: InvocationOf<typeof statusCommand>): Promise<number> {
@@ -45,7 +46,8 @@ export function status(invocation: InvocationOf<typeof statusCommand>): Promise<
     if (items.length === 0)
       for (const warning of emptyScopeWarnings(cluster.context.policy, [], where)) log.warn(warning);
     if (format) process.stdout.write(await renderData({ at: formatInstant(at), items }, format));
-    else if (items.length > 0) process.stdout.write(renderStatus(items, { ...layout, at }, paintFor(process.stdout)));
+    else if (items.length > 0)
+      process.stdout.write(renderStatus(items, { ...layout, at }, paintFor(process.stdout), widthOf(process.stdout)));
     return EXIT.done;
   });
 }

@@ -4,6 +4,7 @@ import type { Paint } from './colour.ts';
 import { renderProblem, type ShownProblem } from './problems.ts';
 import { type Column, renderTable } from './table.ts';
 import { counted, relativeTime } from './words.ts';
+import { wrap } from './wrap.ts';
 
 export const STATE_COLOURS = { awake: 'green', asleep: 'blue', starting: 'cyan', stopping: 'cyan' } as const;
 
@@ -16,6 +17,7 @@ export interface StatusLayout {
   readonly wide: boolean;
 }
 
+const LEAST_REASON_WIDTH = 30;
 const VERBS = { awake: 'wakes', asleep: 'sleeps', unchanged: 'left as it is' } as const;
 
 function nextOf({ action, nextChange, nextWanted }: StatusItem, { at, wide }: StatusLayout): string | undefined {
@@ -68,7 +70,35 @@ export function statusSummary(items: readonly StatusItem[]): string {
   return `${asleep} of ${counted(items.length, 'workload')} asleep${attention}.`;
 }
 
-export function renderStatus(items: readonly StatusItem[], layout: StatusLayout, paint: Paint): string {
+/** A reason that does not fit wraps within its column, or on a narrow terminal goes below its row. */
+function fittedTable(items: readonly StatusItem[], layout: StatusLayout, paint: Paint, width: number): string {
+  const columns = statusColumns(layout);
+  if (!Number.isFinite(width)) return renderTable(columns, items, paint);
+  const start = renderTable(columns, items, (_, text) => text).indexOf('REASON');
+  const isBeside = width - start >= LEAST_REASON_WIDTH;
+  const indent = isBeside ? start : 2;
+  const reasons = new Map(items.map((item) => [item, wrap(item.reason, width - indent)]));
+  const firstLine: Column<StatusItem> = { heading: 'REASON', text: (item) => reasons.get(item)?.[0] };
+  const [heading, ...rows] = renderTable(
+    [...columns.slice(0, -1), ...(isBeside ? [firstLine] : [])],
+    items,
+    paint,
+  ).split('\n');
+  const lines = items.flatMap((item, index) => [
+    rows[index],
+    ...(reasons.get(item) ?? [])
+      .slice(isBeside ? 1 : 0)
+      .map((line) => ' '.repeat(indent) + (isBeside ? line : paint('dim', line))),
+  ]);
+  return `${[heading, ...lines].join('\n')}\n`;
+}
+
+export function renderStatus(
+  items: readonly StatusItem[],
+  layout: StatusLayout,
+  paint: Paint,
+  width = Number.POSITIVE_INFINITY,
+): string {
   const troubles = troublesOf(items).map((trouble) => renderProblem(trouble, paint));
-  return [renderTable(statusColumns(layout), items, paint), troubles.join('')].filter(Boolean).join('\n');
+  return [fittedTable(items, layout, paint, width), troubles.join('')].filter(Boolean).join('\n');
 }
