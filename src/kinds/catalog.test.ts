@@ -13,17 +13,18 @@ import {
   woken,
   workloadOf,
 } from '../../test/kinds/rehearsal.ts';
-import { RESOURCES, SPECIMENS } from '../../test/kinds/specimens.ts';
+import { NODE_GROUP_SPECIMENS, SPECIMENS as WORKLOAD_SPECIMENS } from '../../test/kinds/specimens.ts';
 import { MARKER } from './annotations.ts';
 import { BUILT_IN_KINDS } from './catalog.ts';
 import { qualifiedName, resolveKind } from './kind.ts';
 
+const SPECIMENS = [...WORKLOAD_SPECIMENS, ...NODE_GROUP_SPECIMENS];
 const policies = (['native', 'py', 'go'] as const).map((dialect) => policyWith({ dialect }));
 const SEEDED = { seed: 3, numRuns: 40 };
 
-test('every kind of workload has a specimen', () => {
-  const covered = RESOURCES.map((name) => resolveKind(BUILT_IN_KINDS, name)?.kind);
-  const uncovered = BUILT_IN_KINDS.filter((kind) => !kind.nodeGroup && !covered.includes(kind));
+test('every kind has a specimen', () => {
+  const covered = SPECIMENS.map(({ resource }) => resolveKind(BUILT_IN_KINDS, resource)?.kind);
+  const uncovered = BUILT_IN_KINDS.filter((kind) => !covered.includes(kind));
   expect(uncovered.map(qualifiedName)).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
 import { Inventory } from '../../src/inventory/inventory.ts';
-import { groupOf, kindOf } from '../../src/kinds/kind.ts';
+import { groupOf, kindOf, qualifiedName } from '../../src/kinds/kind.ts';
 import { guardedPatch } from '../../src/kinds/patch.ts';
 import { project, type Workload } from '../../src/kinds/workload.ts';
 import { patchLocally } from '../../src/kube/local-patch.ts';
@@ -7,7 +7,7 @@ import { annotationsRead, type Decision, decide } from '../../src/policy/decide.
 import { compilePolicy, knownKinds, type Policy } from '../../src/policy/policy.ts';
 import { EMPTY_CONFIG, type PolicySettings } from '../../src/policy/settings.ts';
 import type { Json } from '../support/api.ts';
-import { CONFIG_KINDS, RESOURCES } from './specimens.ts';
+import { CONFIG_KINDS } from './specimens.ts';
 
 export const NIGHT = Date.parse('2026-03-02T22:00:00Z');
 export const DAY = Date.parse('2026-03-03T10:00:00Z');
@@ -19,7 +19,7 @@ const KINDS = knownKinds(CONFIG);
 export function policyWith(settings: Partial<PolicySettings> = {}): Policy {
   const flags = { uptime: 'Mon-Fri 08:00-18:00 UTC', ...settings.flags };
   const off = { podForceUptime: false, upscaleTargetOnly: false, argocdHold: false };
-  const everywhere = { includeResources: RESOURCES, namespaces: [], matchingLabels: [], unprotect: [] };
+  const everywhere = { includeResources: KINDS.map(qualifiedName), namespaces: [], matchingLabels: [], unprotect: [] };
   return compilePolicy({ ...everywhere, ...off, variables: {}, ...settings, flags }, CONFIG);
 }
 

@@ -279,3 +279,24 @@ export const SPECIMENS: Specimen[] = [
 ];
 
 export const RESOURCES = [...new Set(SPECIMENS.map(({ resource }) => resource))];
+
+const ownSchedule = (spec: Json): ObjectOptions => ({
+  annotations: { 'downscaler/uptime': 'Mon-Fri 08:00-18:00 UTC' },
+  spec,
+});
+
+/** These need Machines and Nodes around them on a real API server, which test/nodes provides. */
+export const NODE_GROUP_SPECIMENS: Specimen[] = [
+  custom('machinedeployments.cluster.x-k8s.io', 'machinedeployment', ownSchedule(three.spec), ...fromThree),
+  custom('machinesets.cluster.x-k8s.io', 'machineset', ownSchedule(three.spec), ...fromThree),
+  custom('machinepools.cluster.x-k8s.io', 'machinepool', ownSchedule(three.spec), ...fromThree),
+  custom('nodepools.karpenter.sh', 'static-pool', ownSchedule(three.spec), ...fromThree),
+  custom(
+    'nodepools.karpenter.sh',
+    'dynamic-pool',
+    ownSchedule({}),
+    { spec: { limits: { cpu: '0' } } },
+    'false',
+    'active -> launching no nodes',
+  ),
+];
