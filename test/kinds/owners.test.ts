@@ -109,10 +109,10 @@ describe('a workload that something keeps undoing', () => {
   const asleepAtThree = { metadata: { annotations: { 'downscaler/original-replicas': '3' } }, spec: { replicas: 0 } };
 
   test.each([
-    { action: 'sleep', verb: 'slept', time: 'night', then: 'day', undo: { spec: { replicas: 2 } }, opposite: 3 },
-    { action: 'wake', verb: 'woke', time: 'day', then: 'night', undo: asleepAtThree, opposite: 0 },
-  ] as const)('is contested after its $action was undone three times, until the $then', async (contest) => {
-    const { action, verb, time, then, undo, opposite } = contest;
+    { action: 'sleep', verb: 'slept', time: 'night', next: 'day', undo: { spec: { replicas: 2 } }, opposite: 3 },
+    { action: 'wake', verb: 'woke', time: 'day', next: 'night', undo: asleepAtThree, opposite: 0 },
+  ] as const)('is contested after its $action was undone three times, until the $next', async (contest) => {
+    const { action, verb, time, next, undo, opposite } = contest;
     const space = `contested-${action}`;
     const [, api, bystander] = await cluster.createAll([
       namespace(space),
@@ -140,7 +140,7 @@ describe('a workload that something keeps undoing', () => {
     expect(await cluster.replicas(api)).toBe(1);
     expect(controller.lines(writes)).toHaveLength(3);
 
-    await turnTo(cluster, then, space);
+    await turnTo(cluster, next, space);
     await reaches(api, opposite);
     expect(controller.lines('is contested')).toHaveLength(1);
   });
