@@ -74,7 +74,10 @@ export async function withCluster<Result>(
     // A failure is among the notices too, and should be the only line.
     const noteLevel = options.needsNoSettings ? 'debug' : 'warn';
     let held: Notice[] | undefined = lookup.notes.map((message) => ({ level: noteLevel, message }));
-    const onNotice = (notice: Notice): void => void (held ? held.push(notice) : log[notice.level](notice.message));
+    const onNotice = (notice: Notice): void => {
+      if (held) held.push(notice);
+      else log[notice.level](notice.message);
+    };
     const loaded = new ClusterSource(client, policy, {
       discovery,
       namespaces,

@@ -11,6 +11,7 @@ import { paintFor } from './terminal/colour.ts';
 import { renderData } from './terminal/data.ts';
 import { renderStatus, type StatusLayout, statusColumns, statusSummary } from './terminal/status-table.ts';
 import { renderTable } from './terminal/table.ts';
+import { clip, widthOf } from './terminal/wrap.ts';
 
 interface Watch {
   readonly itemsAt: (at: Instant, controller: ControllerState) => StatusItem[];
@@ -25,7 +26,7 @@ type Show = (items: readonly StatusItem[], at: Instant, fault: string | undefine
 
 const SHORTEST_FRAME_MS = 500;
 const REFRESH_MS = 10_000;
-/** The second screen, with no cursor and with long lines cut. */
+/** The second screen, with no cursor and no wrapping. */
 const ENTER = '\u001B[?1049h\u001B[?25l\u001B[?7l';
 const LEAVE = '\u001B[?7h\u001B[?25h\u001B[?1049l';
 
@@ -48,7 +49,7 @@ function onScreen({ layout }: Watch): Show {
       ...body.slice(0, room),
       ...(hidden > 0 ? [paint('dim', `and ${hidden} more; narrow it down with -n or -l`)] : []),
     ];
-    stdout.write(`\u001B[H${lines.map((line) => `\u001B[2K${line}`).join('\n')}\u001B[J`);
+    stdout.write(`\u001B[H${lines.map((line) => `\u001B[2K${clip(line, widthOf(stdout) - 1)}`).join('\n')}\u001B[J`);
   };
 }
 

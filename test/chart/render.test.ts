@@ -90,7 +90,7 @@ describe('RBAC', () => {
   it('grants the Lease that the flags name', async () => {
     const flags = ['--leader-election-name=ours', '--leader-election', '--leader-election-namespace', 'locks'];
     const roles = ofKind(await render({ extraArguments: flags }), 'Role');
-    const role = roles.find(({ metadata }) => metadata.namespace === 'locks');
+    const role = roles.find(({ metadata }) => metadata.namespace === 'locks' && metadata.name.endsWith('-lease'));
     expect(role.rules.map(({ resourceNames }: Json) => resourceNames)).toEqual([undefined, ['ours']]);
   });
 });

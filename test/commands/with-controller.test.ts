@@ -131,7 +131,7 @@ describe('a developer with the edit role', () => {
     await cluster.create(deployment('shop/queue', { replicas: 4 }));
     const pause = async () => (await annotationsOf(scaler))['autoscaling.keda.sh/paused-replicas'];
     await eventually(async () => (await pause()) === '0');
-    await json('wake deploy/queue --for 1h', developer);
+    expect((await json('wake deploy/queue --for 1h', developer)).changed).toEqual(['Deployment shop/queue']);
     await eventually(async () => (await pause()) === undefined);
   });
 

@@ -8,8 +8,11 @@ import { wrap } from './wrap.ts';
 
 export const STATE_COLOURS = { awake: 'green', asleep: 'blue', starting: 'cyan', stopping: 'cyan' } as const;
 
+const SHORT_KINDS: Readonly<Record<string, string>> = { HorizontalPodAutoscaler: 'hpa', PodDisruptionBudget: 'pdb' };
+
 /** `deployment/api`, which the commands take back as an operand. */
-export const operandOf = ({ kind, name }: Pick<StatusItem, 'kind' | 'name'>): string => `${kind.toLowerCase()}/${name}`;
+export const operandOf = ({ kind, name }: Pick<StatusItem, 'kind' | 'name'>): string =>
+  `${SHORT_KINDS[kind] ?? kind.toLowerCase()}/${name}`;
 
 export interface StatusLayout {
   readonly at: Instant;

@@ -15,3 +15,16 @@ export function wrap(text: string, width: number): string[] {
   }
   return lines;
 }
+
+/** Cuts a line that may be painted, and marks the cut. */
+export function clip(line: string, width: number): string {
+  let room = width;
+  const pieces = line.split('\u001B').map((piece, index) => {
+    const code = index === 0 ? '' : piece.slice(0, piece.indexOf('m') + 1);
+    const text = piece.slice(code.length);
+    const shown = text.length < room ? text : `${text.slice(0, Math.max(0, room - 1))}${room > 0 ? '…' : ''}`;
+    room = Math.max(0, room - text.length);
+    return code + shown;
+  });
+  return pieces.join('\u001B');
+}
