@@ -74,7 +74,7 @@ export class Patcher {
   async #patch(ref: ObjectRef, operations: readonly PatchOperation[], options: PatchOptions): Promise<PatchResult> {
     try {
       const request = { contentType: 'application/json-patch+json', ...options };
-      const object = await this.#client.write('PATCH', objectPath(ref), JSON.stringify(operations), request);
+      const object = await this.#client.write('PATCH', objectPath(ref), asGoWrites(operations), request);
       return { type: 'written', object };
     } catch (error) {
       return classify(toKubeError(error));
@@ -102,6 +102,12 @@ export class Patcher {
       }
     }
   }
+}
+
+/** The API server's `test` compares text as bytes of JSON, so a guard holds only if it is escaped as Go escapes it. */
+function asGoWrites(operations: readonly PatchOperation[]): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(operations).replace(/[<>&\u2028\u2029]/g, escaped);
 }
 
 function denial(result: PatchResult): ApiError | undefined {

@@ -71,6 +71,14 @@ describe.each([
     expect(await patch([operation], { strict: true })).toMatchObject({ type });
   });
 
+  it('holds a guard on any text', async () => {
+    const { object, patch } = await setUp(verb);
+    const value = `${String.fromCharCode(...Array(256).keys())}\u2028\u2029\ufeff😴`;
+    await cluster.annotate(object, { a: value });
+    const guard: PatchOperation = { op: 'test', path: '/metadata/annotations/a', value };
+    expect(await patch([guard, ...scale(3, 0)])).toMatchObject({ type: 'written' });
+  });
+
   it('never overwrites a change made just before the write arrives, and is not stopped by a status write', async () => {
     const { object, proxy, patch } = await setUp(verb);
     const beforeWrite = (change: () => Promise<unknown>) => {
