@@ -239,4 +239,27 @@ annotationsCompliance:
   # Undo the change in silence instead of refusing it.
   mutateUnauthorizedAnnotationsAddition: false
 
-ui: {}
+# The dashboard. It has no rights: put it behind a proxy that passes on each viewer's token (docs/dashboard.md).
+ui:
+  enabled: false
+  replicaCount: 1
+  # These bound its memory. The workloads are counted over all viewers.
+  maxViewers: 25
+  maxWorkloads: 50000
+  service:
+    port: 80
+    annotations: {}
+  resources:
+    requests:
+      cpu: 20m
+      memory: 128Mi
+    limits:
+      memory: 768Mi
+  extraArguments: []
+  extraEnv: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""

@@ -10,6 +10,7 @@ import { HOUR, WEEK } from '../schedule/dates.ts';
 import type { Instant } from '../schedule/timeline.ts';
 import { parseDuration } from '../schedule/values.ts';
 import { parseUntil } from '../schedule/wall-clock.ts';
+import { parseZone } from '../schedule/zones.ts';
 import { weekOf } from './bands.ts';
 import { followed } from './namespace-view.ts';
 import type { Picture } from './picture.ts';
@@ -51,7 +52,8 @@ function endOf({ end = '', zone }: OverrideOrder, at: Instant): Instant | undefi
   if (length?.ok && length.value < 1000) throw new Refusal(400, 'The length of time must be above zero');
   if (length?.ok && length.value > LONGEST_MS) throw new Refusal(400, `${text} is longer than the limit of 366 days`);
   if (length?.ok) return Math.ceil((at + length.value) / 1000) * 1000;
-  const time = parseUntil(text, at, zone);
+  const clock = parseZone(zone);
+  const time = clock.ok ? parseUntil(text, at, clock.value) : clock;
   if (!time.ok) throw new Refusal(400, time.error);
   return time.value;
 }

@@ -137,7 +137,11 @@ export async function buildView(
   const schedule = name === '' ? null : scheduleText(decision, blank.context);
   const week = schedule === null ? (commonestSleepingWeek(rows, weeks.all) ?? own) : own;
   const [saving = null] = estimateSavings(workloads, context, at).namespaces;
-  return { view: { name, schedule, step: decision.step, weeks: weeks.all, week, saving, problems, rows }, staleAt };
+  const isUnread = name !== '' && !context.surroundings.namespace(name);
+  return {
+    view: { name, schedule, step: decision.step, isUnread, weeks: weeks.all, week, saving, problems, rows },
+    staleAt,
+  };
 }
 
 /** Between periods `wanted` changes without the state changing, and then the week tells when the state does. */

@@ -39,6 +39,8 @@ export interface NamespaceView {
   /** The text of the namespace's own schedule. */
   readonly schedule: string | null;
   readonly step: StatusItem['step'];
+  /** The viewer may not read the Namespace, so what its annotations say is missing here. */
+  readonly isUnread: boolean;
   readonly weeks: readonly Week[];
   /** Its own week, or without a schedule the commonest among its workloads that sleep. */
   readonly week: number;

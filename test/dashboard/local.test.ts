@@ -88,7 +88,7 @@ describe('the page', () => {
 
   test("shows the cluster's text as text", async () => {
     const page = await open(dashboard.link);
-    await page.getByRole('region', { name: 'What needs attention' }).getByRole('button').click();
+    await page.getByRole('region', { name: 'What needs attention' }).getByRole('button', { name: 'lab/typo' }).click();
     await expectText(page.getByRole('dialog'), 'uptime: <img src=x onerror=alert(1)> unreadable');
     expect(await page.locator('img[src=x]').count()).toBe(0);
   });

@@ -62,7 +62,7 @@ function factsOf(
       'Asleep',
       `${amount(rows.filter(isAsleep).length)} of ${counted(rows.length, 'workload')}`,
     ];
-    return saved ? [next, asleep, ['Est. savings', saved]] : [next, asleep];
+    return saved && saving.coreHours + saving.gibHours > 0 ? [next, asleep, ['Est. savings', saved]] : [next, asleep];
   }
   const { size, savedSize, through, asleepSince, heldBack, holds } = explanation;
   const facts: [string, string | null][] = [

@@ -64,7 +64,8 @@ function SavingCell({ saving, currency }: Pick<NamespaceView, 'saving'> & { curr
   );
 }
 
-function scheduleWords({ schedule, step, weeks }: NamespaceView): string {
+function scheduleWords({ schedule, step, weeks, isUnread }: NamespaceView): string {
+  if (isUnread) return 'You may not read its settings';
   if (schedule !== null) return schedule;
   if (step === 'scope') return 'Out of scope';
   const anySleeps = weeks.some((week) => week.some(({ tone }) => tone === 'asleep'));
