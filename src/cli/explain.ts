@@ -1,16 +1,32 @@
+import { readApplications } from '../inventory/applications.ts';
+import { claimOf } from '../kinds/argo-cd.ts';
 import type { Workload } from '../kinds/workload.ts';
-import { explainNamespace, explainWorkload } from '../reports/explanation.ts';
+import { describeArgoCdHold } from '../reports/argo-cd-hold.ts';
+import { explainNamespace, explainWorkload, type Neighbours } from '../reports/explanation.ts';
 import { assumedContext } from './assumed-scope.ts';
 import type { InvocationOf } from './command.ts';
 import type { explainCommand } from './commands/explain.ts';
 import { EXIT, UsageError } from './errors.ts';
-import { withCluster } from './open-cluster.ts';
+import { type OpenCluster, withCluster } from './open-cluster.ts';
 import { instantOf, localZone } from './options/instant.ts';
 import { findNamed, onlyNamespace, parseTargets } from './options/targets.ts';
 import { paintFor } from './terminal/colour.ts';
 import { renderData } from './terminal/data.ts';
 import { renderExplanation } from './terminal/explanation.ts';
 import { widthOf } from './terminal/wrap.ts';
+
+async function neighboursIn({ client, source, context }: OpenCluster, isNow: boolean): Promise<Neighbours> {
+  const { settings } = context.policy;
+  const workloads = [...source.inventory.workloads()];
+  const applications = workloads.some(claimOf)
+    ? await readApplications(source.environment, settings.argocdNamespace)
+    : undefined;
+  return {
+    // Today's pods say nothing about who is ready at another instant.
+    workloads: isNow ? workloads : [],
+    argoCdHoldOf: applications && ((workload) => describeArgoCdHold(workload, applications, settings, client.fieldManager)),
+  };
+}
 
 export async function explain(invocation: InvocationOf<typeof explainCommand>): Promise<number> {
   const { flags, operands, log } = invocation;
@@ -28,7 +44,7 @@ export async function explain(invocation: InvocationOf<typeof explainCommand>): 
     const context = assumedContext(cluster, invocation, named);
     const controller = await cluster.controllerState();
     const explained = named[0]
-      ? explainWorkload(named[0], context, at, controller)
+      ? explainWorkload(named[0], context, at, controller, await neighboursIn(cluster, at === now))
       : explainNamespace(name, cluster.workloads(), context, at, controller);
     if (at === now) return explained;
     // What is due at another instant is not late.

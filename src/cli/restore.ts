@@ -11,6 +11,7 @@ import type { restoreCommand } from './commands/restore.ts';
 import { EXIT } from './errors.ts';
 import { type OpenCluster, withCluster } from './open-cluster.ts';
 import { chosenNamespaces } from './options/selection.ts';
+import { restoreHolds } from './restore-holds.ts';
 import { paintFor } from './terminal/colour.ts';
 import { renderData } from './terminal/data.ts';
 import { operandOf } from './terminal/status-table.ts';
@@ -85,13 +86,18 @@ async function restoreIn(cluster: OpenCluster, invocation: RestoreInvocation): P
   const done: Restoration[][] = [];
   for (const wave of restorer.plan(cluster.workloads())) done.push(dryRun ? wave : await restorer.restore(wave));
 
+  const woken = done.flat().flatMap(({ workload, failure }) => (failure === undefined ? [workload] : []));
+  const holds = await restoreHolds(cluster, invocation, woken);
+
   const items = done.flat().map(itemOf);
   const isData = flags.output === 'json' || flags.output === 'yaml';
-  process.stdout.write(isData ? await renderData({ dryRun, items }, flags.output) : render(items, dryRun));
+  const data = { dryRun, items, holds: holds.items };
+  process.stdout.write(isData ? await renderData(data, flags.output) : render(items, dryRun) + holds.text);
   const failed = done.flat().filter(({ failure }) => failure !== undefined);
   for (const { workload, failure } of failed) log.error(`${titleOf(workload)}: ${failure}`);
+  for (const message of holds.errors) log.error(message);
   if (!source.synced) log.error('some kinds could not be read, and may still be asleep');
-  return failed.length > 0 || !source.synced ? EXIT.failed : EXIT.done;
+  return failed.length + holds.errors.length > 0 || !source.synced ? EXIT.failed : EXIT.done;
 }
 
 export async function restore(invocation: RestoreInvocation): Promise<number> {

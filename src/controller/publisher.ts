@@ -16,7 +16,7 @@ import { Backoff } from '../kube/timing.ts';
 import type { Controller } from './controller.ts';
 import type { Outcome } from './outcome.ts';
 
-export interface PublisherOptions extends Pick<Publication, 'process' | 'lease'> {
+export interface PublisherOptions extends Pick<Publication, 'process' | 'lease' | 'wakeSpreadMs'> {
   readonly gate: () => boolean;
   readonly pollMs: number;
   readonly watchTimeoutMs: number;
@@ -121,11 +121,11 @@ export class Publisher {
 
   #content(namespace: string, state: Publication['state']): string {
     const { settings, config } = this.#controller.policy;
-    const { process, lease } = this.#options;
+    const { process, lease, wakeSpreadMs } = this.#options;
     const isShown = ([key]: [string, string]): boolean =>
       settings.namespaces.length === 0 || key.split('/')[1] === namespace;
     const contested = Object.fromEntries([...this.#contested].filter(isShown));
-    const publication: Publication = { v: PUBLICATION_VERSION, state, process, lease, settings, config, contested };
+    const publication: Publication = { v: PUBLICATION_VERSION, state, process, lease, settings, config, wakeSpreadMs, contested };
     // Each pass of a CronJob has another pod, which is no reason to write.
     if (state === 'once') return JSON.stringify({ ...publication, settings: { ...settings, self: undefined } });
     return JSON.stringify(publication);

@@ -1,12 +1,11 @@
 import { type Key, keyOf } from '../inventory/inventory.ts';
-import { titleOf, type Workload } from '../kinds/workload.ts';
+import type { Workload } from '../kinds/workload.ts';
 import { type Decision, waveOf } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Instant } from '../schedule/timeline.ts';
 import type { Controller, Wait } from './controller.ts';
+import { type Direction, describeLag, goesBefore, lagsInWave } from './laggards.ts';
 import type { Outcome } from './outcome.ts';
-
-type Direction = 'wake' | 'sleep';
 
 interface Laggard {
   readonly wave: number;
@@ -93,9 +92,9 @@ export class Waves {
       state.survey = { direction: action, at: now, laggards: this.#laggards(workload.namespace, action, now) };
     }
     for (const { wave, workload: laggard } of state.survey.laggards) {
-      if (action === 'wake' ? wave >= order : wave <= order) break;
+      if (!goesBefore(wave, order, action)) break;
       const patience = this.#patienceFor(state, action, wave, now);
-      const why = `${titleOf(laggard)} of wave ${wave} is not ${action === 'wake' ? 'ready' : 'down'}`;
+      const why = describeLag(laggard, wave, action);
       if (now < patience.endsAt) {
         state.waiting.add(key);
         return { why, until: patience.endsAt };
@@ -126,24 +125,17 @@ export class Waves {
   #laggards(namespace: string, direction: Direction, now: Instant): Laggard[] {
     const byWave = new Map<number, Workload>();
     for (const workload of this.#controller.inventory.inNamespace(namespace)) {
-      const decision = workload.kind.nodeGroup ? undefined : this.#controller.decide(workload, now);
+      const decision = this.#controller.decide(workload, now);
       if (decision && this.#lags(workload, decision, direction)) byWave.set(decision.order, workload);
     }
     const sign = direction === 'wake' ? 1 : -1;
     return [...byWave].map(([wave, workload]) => ({ wave, workload })).sort((a, b) => sign * (a.wave - b.wave));
   }
 
-  #lags(workload: Workload, { action, wanted, step, saved, heldBack }: Decision, direction: Direction): boolean {
+  #lags(workload: Workload, decision: Decision, direction: Direction): boolean {
     const effort = this.#controller.efforts.get(keyOf(workload));
-    if (action === direction) return !effort?.contested && effort?.retryAt !== Number.POSITIVE_INFINITY;
-    const { progress } = workload;
-    if (direction === 'sleep') {
-      const goesDown = wanted === 'asleep' && (saved.type === 'asleep' || heldBack?.delegated === true);
-      return goesDown && (progress === 'stopping' || progress === 'pending');
-    }
-    // What has no part in the night is not waited for, however broken it is.
-    const takesPart = effort?.hasWritten === true || !['scope', 'exclusion', 'default'].includes(step);
-    return wanted !== 'asleep' && takesPart && (progress === 'starting' || progress === 'pending');
+    const givenUp = effort?.contested !== undefined || effort?.retryAt === Number.POSITIVE_INFINITY;
+    return lagsInWave(workload, decision, direction, { givenUp, hasWritten: effort?.hasWritten === true });
   }
 
   #patienceFor({ patience }: NamespaceWaves, direction: Direction, wave: number, now: Instant): Patience {

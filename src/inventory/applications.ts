@@ -12,6 +12,7 @@ export interface ApplicationListener {
 }
 
 const APPLICATIONS = { group: 'argoproj.io', plural: 'applications' };
+const USUAL_NAMESPACE = 'argocd';
 
 /** Argo CD's Applications, as far as holding them goes. */
 export class Applications {
@@ -35,6 +36,11 @@ export class Applications {
         state: (state) => listener?.state(state),
       },
     );
+  }
+
+  get isRead(): boolean {
+    const type = this.feed.state?.type;
+    return type !== undefined && type !== 'forbidden' && type !== 'failing';
   }
 
   all(): Application[] {
@@ -84,4 +90,12 @@ export class Applications {
     if (namesakes?.delete(namespace) && namesakes.size === 0) this.#byName.delete(name);
     this.#listener?.changed(name, before);
   }
+}
+
+/** One list, for a command. Someone who may not read them everywhere may still read Argo CD's usual namespace. */
+export async function readApplications(environment: FeedEnvironment, namespace: string | undefined): Promise<Applications> {
+  const applications = new Applications(environment, namespace);
+  await applications.feed.load();
+  const tryUsual = namespace === undefined && applications.feed.state?.type === 'forbidden';
+  return tryUsual ? readApplications(environment, USUAL_NAMESPACE) : applications;
 }

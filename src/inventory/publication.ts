@@ -21,6 +21,8 @@ export interface Publication {
   readonly v: typeof PUBLICATION_VERSION;
   readonly settings: PolicySettings;
   readonly config: Config;
+  /** `--wake-spread`, if it is set. */
+  readonly wakeSpreadMs?: number | undefined;
   /** Why it has given up on a workload for now. */
   readonly contested: Readonly<Record<Key, string>>;
   /** `once`: it made one pass. A process that is killed stays `running` here, so the Lease is the better witness. */

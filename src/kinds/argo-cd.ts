@@ -1,5 +1,5 @@
 import { ARGO_CD_TRACKING_ID } from './annotations.ts';
-import { annotationPath, copyField, type JsonObject, listAt, textAt } from './json.ts';
+import { annotationPath, copyField, type Json, type JsonObject, listAt, pointer, textAt } from './json.ts';
 import { changeOperations, guards, type Operation } from './patch.ts';
 import type { FieldChange } from './strategy.ts';
 import { labelsOf, type Workload } from './workload.ts';
@@ -11,6 +11,7 @@ export const HOLD_MARK = 'downscaler/argocd-hold';
 const SKIP_PATH = annotationPath(SKIP_RECONCILE);
 const MARK_PATH = annotationPath(HOLD_MARK);
 const TRACKING_PATH = annotationPath(ARGO_CD_TRACKING_ID);
+const RESPECT_RULES = 'RespectIgnoreDifferences=true';
 const TRACKING_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
 
 /** The Application that an object says it belongs to. */
@@ -34,6 +35,8 @@ export interface Application {
   readonly destination: string | undefined;
   /** What it has deployed, as ` Kind/namespace/name ` each. */
   readonly resources: string;
+  /** Its `ignoreDifferences`, if syncs respect them. */
+  readonly ignoreRules: readonly Json[];
   /** What keeps the Application itself as declared. */
   readonly parent: { readonly kind: 'ApplicationSet' | 'Application'; readonly name: string } | undefined;
 }
@@ -74,6 +77,7 @@ export function projectApplication(object: unknown): Application {
   const deployed = listAt(object, ['status', 'resources']).map(
     (resource) => ` ${['kind', 'namespace', 'name'].map((key) => textAt(resource, [key]) ?? '').join('/')} `,
   );
+  const respectsRules = listAt(object, ['spec', 'syncPolicy', 'syncOptions']).includes(RESPECT_RULES);
   return {
     namespace,
     name,
@@ -83,10 +87,34 @@ export function projectApplication(object: unknown): Application {
     besideController: controllerNamespace === undefined ? undefined : controllerNamespace === namespace,
     destination: text('spec', 'destination', 'namespace'),
     resources: deployed.join(''),
+    ignoreRules: respectsRules ? listAt(object, ['spec', 'ignoreDifferences']) : [],
     parent: generator
       ? { kind: 'ApplicationSet', name: textAt(generator, ['name']) ?? '' }
       : parent && { kind: 'Application', name: parent.name },
   };
+}
+
+export function deployedBy({ resources }: Application): { kind: string; namespace: string }[] {
+  return [...resources.matchAll(/ ([^/ ]*)\/([^/ ]*)\//g)].map(([, kind = '', namespace = '']) => ({ kind, namespace }));
+}
+
+/** Whether a rule covers what a sleep changes. A jq expression counts only where it is the field's plain path. */
+export function ignores({ ignoreRules }: Application, workload: Workload, fieldManager: string): boolean {
+  const { kind, kindName, namespace, name } = workload;
+  const [field] = kind.strategy.paths;
+  return ignoreRules.some((rule) => {
+    const text = (key: string): string => textAt(rule, [key]) ?? '';
+    const lists = (key: string, value: string): boolean => listAt(rule, [key]).includes(value);
+    return (
+      ['*', kind.group].includes(text('group')) &&
+      ['*', kindName].includes(text('kind')) &&
+      ['', namespace].includes(text('namespace')) &&
+      ['', name].includes(text('name')) &&
+      (lists('managedFieldsManagers', fieldManager) ||
+        lists('jsonPointers', pointer(field)) ||
+        lists('jqPathExpressions', `.${field.join('.')}`))
+    );
+  });
 }
 
 /** Anyone can write a tracking id, so what the Application says must not contradict it. */
@@ -142,7 +170,13 @@ export function applicationTitle({ namespace, name }: Application): string {
   return `Argo CD Application ${namespace}/${name}`;
 }
 
-/** What to add to a workload's Application so that Argo CD lets it sleep. Nothing if Argo CD does not track it. */
+/** What to add to an Application so that Argo CD lets one of its workloads sleep. */
+export function ignoreRule({ kind, kindName }: Workload, fieldManager: string): string {
+  const rule = { group: kind.group, kind: kindName, managedFieldsManagers: [fieldManager] };
+  return `add ${JSON.stringify(rule)} to spec.ignoreDifferences and ${RESPECT_RULES} to spec.syncPolicy.syncOptions`;
+}
+
+/** For a contested workload. Nothing if Argo CD does not track it. */
 export function ignoreRuleAdvice(
   workload: Workload,
   fieldManager: string,
@@ -150,11 +184,7 @@ export function ignoreRuleAdvice(
 ): string | undefined {
   const claim = claimOf(workload);
   if (!claim || (claim.byLabel && !undoneBy?.startsWith('argocd'))) return undefined;
-  const rule = { group: workload.kind.group, kind: workload.kindName, managedFieldsManagers: [fieldManager] };
-  return (
-    `in Argo CD Application ${claim.name}, add ${JSON.stringify(rule)} to spec.ignoreDifferences and ` +
-    'RespectIgnoreDifferences=true to spec.syncPolicy.syncOptions, or run with --argocd-hold'
-  );
+  return `in Argo CD Application ${claim.name}, ${ignoreRule(workload, fieldManager)}, or run with --argocd-hold`;
 }
 
 /** Who keeps removing a hold, and how to stop it. */

@@ -1,4 +1,5 @@
-import type { Workload } from '../kinds/workload.ts';
+import { FLUX_HOLD_VALUE, FLUX_HOLDS } from '../kinds/annotations.ts';
+import { annotationsOf, labelsOf, type Workload } from '../kinds/workload.ts';
 import type { Context } from '../policy/context.ts';
 import { type Decision, decide } from '../policy/decide.ts';
 import { nextChange } from '../policy/forecast.ts';
@@ -13,6 +14,7 @@ import { blankContext, blankWorkload } from './blank.ts';
 import { type Decided, driverOf } from './driver.ts';
 import { planEntries } from './plan.ts';
 import { type ControllerState, type StatusItem, statusItem } from './status.ts';
+import { waitOf } from './waits.ts';
 import { nightsOf, nightsReader, type State, scheduleZone, stretchesOf } from './week.ts';
 
 export interface ExplainedSetting {
@@ -57,6 +59,8 @@ interface Reasoning {
 export interface WorkloadExplanation extends Reasoning, StatusItem {
   /** Since when it has slept, if kube-ebb put it to sleep. */
   readonly asleepSince: string | null;
+  /** The spread, node group or wave that a due sleep or wake waits for, as far as the objects tell. */
+  readonly waitsFor: string | null;
   /** What keeps a GitOps tool from undoing its sleep, one line each. */
   readonly holds: readonly string[];
 }
@@ -66,6 +70,12 @@ export interface NamespaceExplanation extends Reasoning {
   readonly namespace: string;
   /** `differs`: its week is not the namespace's. */
   readonly items: readonly (StatusItem & { readonly differs: boolean })[];
+}
+
+/** What else has been read from the cluster. */
+export interface Neighbours {
+  readonly workloads?: Iterable<Workload> | undefined;
+  readonly argoCdHoldOf?: ((workload: Workload) => string | undefined) | undefined;
 }
 
 /** The steps in their order, each with what it means to get past it. */
@@ -146,9 +156,18 @@ function reasoningOf(decided: Decided, context: Context, at: Instant): Reasoning
   };
 }
 
-function holdsOf({ saved }: Decision): string[] {
-  const holds = saved.type === 'asleep' ? Object.keys(saved.record?.holds ?? {}) : [];
-  return holds.map((annotation) => `Flux leaves it alone until it wakes (${annotation})`);
+function fluxHoldsOf({ workload, decision: { saved } }: Decided, { policy }: Context): string[] {
+  const ours = saved.type === 'asleep' ? (saved.record?.holds ?? {}) : {};
+  return FLUX_HOLDS.filter(({ label }) => label in labelsOf(workload)).map(({ annotation }) => {
+    if (annotationsOf(workload)[annotation] === FLUX_HOLD_VALUE) {
+      return annotation in ours
+        ? `Flux leaves it alone until it wakes (${annotation})`
+        : `Flux is held by someone else (${annotation}), and kube-ebb will not release it`;
+    }
+    return policy.fluxHold
+      ? `Flux is not held now; the write that puts it to sleep adds ${annotation}`
+      : 'Flux is not held, and may undo a sleep; run with --flux-hold';
+  });
 }
 
 export function explainWorkload(
@@ -156,6 +175,7 @@ export function explainWorkload(
   context: Context,
   at: Instant,
   controller: ControllerState = {},
+  { workloads = [], argoCdHoldOf }: Neighbours = {},
 ): WorkloadExplanation {
   const own = { workload, decision: decide(workload, context, at) };
   const driver = driverOf(own, context, at);
@@ -165,6 +185,7 @@ export function explainWorkload(
   const item = statusItem(entry, context, at, controller);
   const ofDriver = driver === own ? item : statusItem({ ...driver, next: undefined }, context, at, controller);
   const { saved } = driver.decision;
+  const argoCdHold = argoCdHoldOf?.(driver.workload) ?? argoCdHoldOf?.(workload);
   return {
     ...item,
     ...reasoningOf(decided, context, at),
@@ -172,7 +193,8 @@ export function explainWorkload(
     heldBack: ofDriver.heldBack,
     alerts: ofDriver.alerts,
     asleepSince: saved.type === 'asleep' && saved.record ? formatInstant(saved.record.at) : null,
-    holds: holdsOf(driver.decision),
+    waitsFor: waitOf(driver, workloads, context, at, controller) ?? null,
+    holds: [...fluxHoldsOf(driver, context), ...(argoCdHold === undefined ? [] : [argoCdHold])],
   };
 }
 

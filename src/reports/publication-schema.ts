@@ -53,6 +53,7 @@ const PUBLICATION = z.object({
     calendars: z.record(z.string(), z.object({ zone: z.string(), dates: names })),
     prices: z.object({ currency: z.string(), coreHour: z.number(), gibHour: z.number() }).optional(),
   }),
+  wakeSpreadMs: z.number().nonnegative().optional(),
   contested: texts,
   state: z.enum(['running', 'stopped', 'once']),
   process: text,

@@ -1,3 +1,4 @@
+import { spreadWait } from '../controller/wake-spread.ts';
 import { keyOf } from '../inventory/inventory.ts';
 import type { Publication } from '../inventory/publication.ts';
 import type { Context } from '../policy/context.ts';
@@ -35,16 +36,20 @@ export interface StatusItem extends PlanItem {
 export interface ControllerState {
   readonly running?: boolean | undefined;
   readonly contested?: Publication['contested'] | undefined;
+  readonly wakeSpreadMs?: number | undefined;
 }
 
 /** A wake may wait this long for an earlier wave. */
 const OVERDUE_AFTER_MS = 5 * MINUTE;
 
-function isOverdue({ workload, decision }: Decided, context: Context, at: Instant, running?: boolean): boolean {
+function isOverdue({ workload, decision }: Decided, context: Context, at: Instant, controller: ControllerState): boolean {
+  const { running, wakeSpreadMs = 0 } = controller;
   if (decision.action === 'none') return false;
   // Nothing says when an override was set, so it may be only a moment old.
   if (decision.step === 'override' && running !== false) return false;
-  return decide(workload, context, at - OVERDUE_AFTER_MS).action === decision.action;
+  const dueBy = at - OVERDUE_AFTER_MS;
+  if (running !== false && spreadWait(workload, decision, wakeSpreadMs, dueBy)) return false;
+  return decide(workload, context, dueBy).action === decision.action;
 }
 
 function alertsOf(own: Decided, context: Context, at: Instant, controller: ControllerState): StatusItem['alerts'] {
@@ -52,7 +57,7 @@ function alertsOf(own: Decided, context: Context, at: Instant, controller: Contr
   const alerts: StatusItem['alerts'][number][] = [];
   const contested = action === 'none' ? undefined : controller.contested?.[keyOf(own.workload)];
   if (contested !== undefined) alerts.push({ type: 'contested', message: contested });
-  else if (isOverdue(own, context, at, controller.running)) {
+  else if (isOverdue(own, context, at, controller)) {
     const why = controller.running === false ? 'no controller is running' : "see the controller's log";
     alerts.push({ type: 'overdue', message: `due to ${action}, which has not happened; ${why}` });
   }

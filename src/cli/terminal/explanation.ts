@@ -51,6 +51,7 @@ function workloadHead(it: WorkloadExplanation, screen: Screen): string[] {
     ['Wanted', `${it.wanted}: ${decided?.detail ?? it.reason}`],
     ...optional('Held back', it.heldBack, 'yellow'),
     ...optional('Due', it.action === 'none' ? null : `to ${it.action} now`),
+    ...optional('Waiting', it.waitsFor, 'yellow'),
     ['Size', it.savedSize === null ? it.size : `${it.size}, and ${it.savedSize} when it wakes`],
     ...optional('Through', it.through && `${it.through}, which shares its settings`),
     ...optional('Since', since),
