@@ -24,7 +24,8 @@ async function neighboursIn({ client, source, context }: OpenCluster, isNow: boo
   return {
     // Today's pods say nothing about who is ready at another instant.
     workloads: isNow ? workloads : [],
-    argoCdHoldOf: applications && ((workload) => describeArgoCdHold(workload, applications, settings, client.fieldManager)),
+    argoCdHoldOf:
+      applications && ((workload) => describeArgoCdHold(workload, applications, settings, client.fieldManager)),
   };
 }
 

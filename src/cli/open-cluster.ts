@@ -6,7 +6,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
 import type { Context } from '../policy/context.ts';
 import { compilePolicy, type Policy } from '../policy/policy.ts';
-import { findPublished, isRunning, type Published } from '../reports/published.ts';
+import { controllerStateOf, findPublished, type Published } from '../reports/published.ts';
 import type { ControllerState } from '../reports/status.ts';
 import type { Invocation } from './command.ts';
 import { connect } from './connect.ts';
@@ -102,8 +102,7 @@ export async function withCluster<Result>(
         return published;
       },
       workloads: () => chosenWorkloads(loaded.inventory.workloads(), namespaces, flags),
-      controllerState: async () =>
-        published ? { contested: published.contested, running: await isRunning(client, published, Date.now()) } : {},
+      controllerState: () => controllerStateOf(client, published),
       async refresh(): Promise<void> {
         const before = JSON.stringify([published?.settings, published?.config]);
         ({ published } = await lookUp());

@@ -36,7 +36,11 @@ export async function restoreHolds(
   const selected = flags.selector === undefined ? undefined : cluster.workloads();
   const patcher = new Patcher(client);
   const done: Release[] = [];
-  for (const planned of planReleases(applications, source, { namespaces, selected, woken: new Set(woken.map(keyOf)) })) {
+  for (const planned of planReleases(applications, source, {
+    namespaces,
+    selected,
+    woken: new Set(woken.map(keyOf)),
+  })) {
     done.push(flags['dry-run'] ? planned : await release(applications, patcher, planned));
   }
 

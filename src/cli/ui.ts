@@ -9,7 +9,7 @@ import { withBearerToken } from '../kube/connection.ts';
 import { Discovery } from '../kube/discovery.ts';
 import { isLoopback } from '../kube/proxy.ts';
 import { compilePolicy } from '../policy/policy.ts';
-import { findPublished, isRunning } from '../reports/published.ts';
+import { controllerStateOf, findPublished } from '../reports/published.ts';
 import { healthRoutes } from '../telemetry/health.ts';
 import { type ListenAddress, serve } from '../telemetry/listener.ts';
 import type { InvocationOf } from './command.ts';
@@ -45,9 +45,7 @@ function settingsReader(given: Given, isShared: boolean): ViewerOptions['readSet
     const { published, notes } = await findPublished(client, { namespaces, instance: given.flags.instance });
     const used = isShared && published ? { flags: {}, settings: published.settings, config: published.config } : given;
     const policy = await effectivePolicy(published, used, new Discovery(client));
-    const controller = published
-      ? { contested: published.contested, running: await isRunning(client, published, Date.now()) }
-      : {};
+    const controller = await controllerStateOf(client, published);
     return { policy, controller, notes };
   };
 }

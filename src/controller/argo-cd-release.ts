@@ -33,7 +33,9 @@ export function planReleases(applications: Applications, source: ClusterSource, 
   const all = [...source.inventory.workloads()];
   const chosen = ownersOf(selected ?? all);
   const sleepers = ownersOf(all.filter((one) => readSavedState(one).type === 'asleep' && !woken.has(keyOf(one))));
-  const kindNames = source.inventory.kinds.map((kind) => source.refOf({ kind, namespace: '', name: '' })?.resource.kind);
+  const kindNames = source.inventory.kinds.map(
+    (kind) => source.refOf({ kind, namespace: '', name: '' })?.resource.kind,
+  );
   const wasRead = (namespace: string): boolean => namespaces.length === 0 || namespaces.includes(namespace);
 
   return applications.all().flatMap((application): Release[] => {

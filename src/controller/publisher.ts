@@ -125,7 +125,16 @@ export class Publisher {
     const isShown = ([key]: [string, string]): boolean =>
       settings.namespaces.length === 0 || key.split('/')[1] === namespace;
     const contested = Object.fromEntries([...this.#contested].filter(isShown));
-    const publication: Publication = { v: PUBLICATION_VERSION, state, process, lease, settings, config, wakeSpreadMs, contested };
+    const publication: Publication = {
+      v: PUBLICATION_VERSION,
+      state,
+      process,
+      lease,
+      settings,
+      config,
+      wakeSpreadMs,
+      contested,
+    };
     // Each pass of a CronJob has another pod, which is no reason to write.
     if (state === 'once') return JSON.stringify({ ...publication, settings: { ...settings, self: undefined } });
     return JSON.stringify(publication);

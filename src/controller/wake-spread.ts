@@ -20,7 +20,9 @@ export function spreadWait(
   const afterOverride = saved.type === 'asleep' && saved.record?.cause === 'override';
   if (action !== 'wake' || step !== 'schedule' || since === null || afterOverride || kind.nodeGroup) return undefined;
   const until = since + Math.floor(placeOf(namespace) * spreadMs);
-  return until > now ? { why: `its namespace's turn in --wake-spread is at ${formatInstant(until)}`, until } : undefined;
+  return until > now
+    ? { why: `its namespace's turn in --wake-spread is at ${formatInstant(until)}`, until }
+    : undefined;
 }
 
 export function wakeSpread(spreadMs: number): Precondition {

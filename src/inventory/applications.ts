@@ -93,7 +93,10 @@ export class Applications {
 }
 
 /** One list, for a command. Someone who may not read them everywhere may still read Argo CD's usual namespace. */
-export async function readApplications(environment: FeedEnvironment, namespace: string | undefined): Promise<Applications> {
+export async function readApplications(
+  environment: FeedEnvironment,
+  namespace: string | undefined,
+): Promise<Applications> {
   const applications = new Applications(environment, namespace);
   await applications.feed.load();
   const tryUsual = namespace === undefined && applications.feed.state?.type === 'forbidden';

@@ -95,7 +95,10 @@ export function projectApplication(object: unknown): Application {
 }
 
 export function deployedBy({ resources }: Application): { kind: string; namespace: string }[] {
-  return [...resources.matchAll(/ ([^/ ]*)\/([^/ ]*)\//g)].map(([, kind = '', namespace = '']) => ({ kind, namespace }));
+  return [...resources.matchAll(/ ([^/ ]*)\/([^/ ]*)\//g)].map(([, kind = '', namespace = '']) => ({
+    kind,
+    namespace,
+  }));
 }
 
 /** Whether a rule covers what a sleep changes. A jq expression counts only where it is the field's plain path. */

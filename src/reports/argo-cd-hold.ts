@@ -1,13 +1,5 @@
 import type { Applications } from '../inventory/applications.ts';
-import {
-  applicationTitle,
-  claimOf,
-  ignoreRule,
-  ignores,
-  isHeld,
-  markOf,
-  SKIP_RECONCILE,
-} from '../kinds/argo-cd.ts';
+import { applicationTitle, claimOf, ignoreRule, ignores, isHeld, markOf, SKIP_RECONCILE } from '../kinds/argo-cd.ts';
 import { readSavedState } from '../kinds/saved-state.ts';
 import type { Workload } from '../kinds/workload.ts';
 import type { PolicySettings } from '../policy/settings.ts';
@@ -36,6 +28,7 @@ export function describeArgoCdHold(
     return `${title} is held by ${holder} until its last workload wakes`;
   }
   if (ignores(application, workload, fieldManager)) return `${title} is not held; its ignore rule lets this sleep`;
-  if (argocdHold && readSavedState(workload).type !== 'asleep') return `${title} is not held now; --argocd-hold holds it before this sleeps`;
+  if (argocdHold && readSavedState(workload).type !== 'asleep')
+    return `${title} is not held now; --argocd-hold holds it before this sleeps`;
   return `${title} is not held, and may undo a sleep; ${advice}${argocdHold ? '' : ', or run with --argocd-hold'}`;
 }

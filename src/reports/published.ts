@@ -13,6 +13,7 @@ import type { KubeObject } from '../kube/object.ts';
 import { compilePolicy } from '../policy/policy.ts';
 import type { Instant } from '../schedule/timeline.ts';
 import { blankWorkload } from './blank.ts';
+import type { ControllerState } from './status.ts';
 
 /** A publication, and the ConfigMap that holds it. */
 export interface Published extends Publication {
@@ -137,4 +138,13 @@ export async function isRunning(client: KubeClient, { state, lease }: Publicatio
     if (hasStatus(error, 403)) return true;
     throw error;
   }
+}
+
+export async function controllerStateOf(
+  client: KubeClient,
+  published: Publication | undefined,
+): Promise<ControllerState> {
+  if (!published) return {};
+  const { contested, wakeSpreadMs } = published;
+  return { contested, wakeSpreadMs, running: await isRunning(client, published, Date.now()) };
 }

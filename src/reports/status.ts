@@ -42,7 +42,12 @@ export interface ControllerState {
 /** A wake may wait this long for an earlier wave. */
 const OVERDUE_AFTER_MS = 5 * MINUTE;
 
-function isOverdue({ workload, decision }: Decided, context: Context, at: Instant, controller: ControllerState): boolean {
+function isOverdue(
+  { workload, decision }: Decided,
+  context: Context,
+  at: Instant,
+  controller: ControllerState,
+): boolean {
   const { running, wakeSpreadMs = 0 } = controller;
   if (decision.action === 'none') return false;
   // Nothing says when an override was set, so it may be only a moment old.

@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
+import { formatInstant } from '../../src/schedule/values.ts';
 import { DAY, NIGHT, useWorkbench } from '../controller/support.ts';
+import { runCli } from '../support/cli.ts';
 import { customObject, installCrds } from '../support/crds.ts';
 import { eventually } from '../support/eventually.ts';
 import { deployment, namespace } from '../support/objects.ts';
@@ -161,4 +163,89 @@ test("without the flag, a contested workload's message gives the ignore rule", a
       'to spec.ignoreDifferences and RespectIgnoreDifferences=true',
   );
   expect([await cluster.replicas(api), await annotations()]).toEqual([2, {}]);
+});
+
+const command = (...args) => runCli(args, bench.proxy);
+const holdsOf = async (name, as = bench.proxy) =>
+  JSON.parse((await runCli(['explain', 'deploy/api', '-n', name, '-ojson'], as)).stdout).holds;
+
+test("restore releases any instance's hold after the last of its workloads, and only where asked", async () => {
+  const [mine, other] = [await deployed({ annotations: { [SKIP]: 'false' } }), await deployed()];
+  const [api] = [await mine.add('api'), await mine.add('web'), await other.add('api')];
+  await cluster.patch(api, { metadata: { labels: { tier: 'api' } } });
+  await bench.once(HOLD, '--instance=gone');
+  const title = `Argo CD Application argocd/${mine.name}`;
+  expect(await holdsOf(mine.name)).toEqual([
+    `${title} is held by kube-ebb instance gone until its last workload wakes`,
+  ]);
+
+  bench.proxy.reset();
+  const restore = (...flags) => command('restore', '-n', mine.name, ...flags);
+  expect((await restore('--dry-run')).stdout).toContain(`${title} would be released`);
+  expect((await restore('-l', 'tier=api')).stdout).toContain(`stays held: Deployment ${mine.name}/web is still asleep`);
+  expect(JSON.parse((await restore('-ojson')).stdout).holds).toEqual([
+    { namespace: 'argocd', name: mine.name, result: 'released', reason: null },
+  ]);
+  expect([bench.written(), await mine.annotations()]).toEqual([['api', 'web', mine.name], { [SKIP]: 'false' }]);
+});
+
+test("restore releases a hold with no sleeper, but not a person's, nor one that reaches beyond -n", async () => {
+  const left = await deployed({ annotations: { [SKIP]: 'true', [MARK]: '{"v":1}' } });
+  const theirs = await deployed({ annotations: { [SKIP]: 'true' } });
+  const resources = [left, theirs].map(({ name }) => ({ kind: 'Deployment', namespace: name, name: 'far' }));
+  await cluster.patch(left.app, { status: { resources } });
+  await theirs.add('api');
+  expect(await holdsOf(theirs.name)).toEqual([expect.stringContaining('is held by someone else')]);
+  expect((await command('restore', '-n', left.name)).stdout).toContain(`also deploys to namespace ${theirs.name}`);
+
+  bench.proxy.hook = ({ isWrite, path }) => (isWrite && path.endsWith(`/${left.name}`) ? { status: 400 } : undefined);
+  expect(await command('restore')).toMatchObject({ code: 1, stderr: expect.stringContaining('could not be released') });
+  bench.proxy.hook = undefined;
+  expect((await command('restore')).code).toBe(0);
+  expect([await left.annotations(), await theirs.annotations()]).toEqual([{}, { [SKIP]: 'true' }]);
+});
+
+test('explain gives the ignore rule until the Application has it', async () => {
+  const { app, add, name } = await deployed();
+  await add('api');
+  const [advice] = await holdsOf(name);
+  const ignoreDifferences = [JSON.parse(/\{.*\}/.exec(advice)[0])];
+  const syncPolicy = { syncOptions: ['RespectIgnoreDifferences=true'] };
+  await cluster.patch(app, { spec: { ignoreDifferences, syncPolicy } });
+  expect(await holdsOf(name)).toEqual([expect.stringContaining('its ignore rule lets this sleep')]);
+});
+
+test('someone who may not read Applications can still explain and restore', async () => {
+  const { add, name } = await deployed();
+  const api = await add('api');
+  await bench.once(HOLD);
+  const rules = [
+    { apiGroups: ['apps', ''], resources: ['deployments', 'namespaces'], verbs: ['get', 'list', 'patch'] },
+  ];
+  const tenant = await cluster.serviceAccount('tenant', rules, { onlyIn: [name] });
+  expect(await holdsOf(name, tenant)).toEqual([expect.stringContaining('whether it is held is unknown')]);
+  const restored = await runCli(['restore', '-n', name], tenant);
+  expect(restored).toMatchObject({ code: 0, stderr: expect.stringContaining('stay held') });
+  expect(await cluster.replicas(api)).toBe(2);
+});
+
+test('explain says when the spread or a wave is what a workload waits for', async () => {
+  const space = await bench.space(NIGHT);
+  await space.add(deployment, 'queue', { annotations: ours({ 'wake-order': '-1' }) });
+  await space.add(deployment, 'api');
+  const explained = async (name, ...flags) =>
+    JSON.parse((await command('explain', `deploy/${name}`, '-n', space.name, '-ojson', ...flags)).stdout);
+  expect((await explained('queue', '--grace-period=0')).waitsFor).toBe(
+    `Deployment ${space.name}/api of wave 0 is not down`,
+  );
+
+  await bench.once();
+  const [morning, evening] = [-6, 600].map((minutes) => formatInstant(Date.now() + minutes * 60_000));
+  await space.annotate(ours({ downtime: null, uptime: `${morning}-${evening}` }));
+  await bench.start('--publish-settings', '--wake-spread=500h');
+  await eventually(() => cluster.get(`/api/v1/namespaces/${space.name}/configmaps/kube-ebb-settings`));
+  expect(await explained('api')).toMatchObject({
+    waitsFor: expect.stringContaining('turn in --wake-spread'),
+    alerts: [],
+  });
 });

@@ -44,6 +44,7 @@ export function scene(objects: Json[], settings: object = {}, config: object = {
   const at = (time: string | number) => decide(...picture(), new Date(time).getTime());
   return {
     subject,
+    picture,
     at,
     next: (time: string | number): string | null => {
       const change = nextChange(...picture(), new Date(time).getTime());
