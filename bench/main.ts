@@ -15,6 +15,7 @@ import { pass } from './scenarios/pass.ts';
 import { startup } from './scenarios/startup.ts';
 import { statusUpdates } from './scenarios/status-updates.ts';
 import { takeover } from './scenarios/takeover.ts';
+import { webhook } from './scenarios/webhook.ts';
 import { usageOf } from './usage.ts';
 
 // In order of size, since they share one fleet that only grows.
@@ -24,6 +25,7 @@ const SCENARIOS: Record<string, Scenario> = {
   pass,
   boundary,
   latency,
+  webhook,
   takeover,
   idle,
   'status-updates': statusUpdates,
