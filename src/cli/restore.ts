@@ -69,7 +69,8 @@ async function warnOfOthers({ client, namespaces, context }: OpenCluster, { log 
   for (const published of publications) {
     const missed = published.config.kinds.map(({ resource }) => resource).filter((resource) => !known.has(resource));
     const { instance } = published.settings;
-    const again = published.namespace === PUBLIC_NAMESPACE ? `--instance=${instance}` : `-n ${published.namespace}`;
+    const choice = instance === undefined ? 'its --config' : `--instance=${instance}`;
+    const again = published.namespace === PUBLIC_NAMESPACE ? choice : `-n ${published.namespace}`;
     if (missed.length > 0)
       log.warn(`${publisherName(published)} also scales ${missed.join(', ')}; for those, run again with ${again}`);
   }
