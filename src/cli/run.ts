@@ -55,6 +55,7 @@ async function assemble(
     ...options,
     fieldManager: options.connection.fieldManager,
     gate,
+    onFault: (message) => log.error(message),
   });
   leadership.onLeading(() => controller.revisitAll());
   controller.subscribe(logOutcomes(log));

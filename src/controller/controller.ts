@@ -1,6 +1,7 @@
 import type { ClusterSource } from '../inventory/cluster-source.ts';
-import type { Inventory, Key } from '../inventory/inventory.ts';
+import { type Inventory, type Key, keyOf } from '../inventory/inventory.ts';
 import type { Workload } from '../kinds/workload.ts';
+import { messageOf } from '../kube/errors.ts';
 import type { Patcher } from '../kube/patch.ts';
 import { type Decision, decide } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -20,6 +21,8 @@ export interface ControllerOptions extends ReconcilerOptions {
   readonly concurrency: number;
   /** Asked before every write. After it opens, call `revisitAll`. */
   readonly gate: () => boolean;
+  /** Told of an exception that was kept to one workload, once while it stays the same. */
+  readonly onFault: (message: string) => void;
 }
 
 /** Why a write is not made yet. Every wait has an end, so that nothing strands. */
@@ -46,6 +49,7 @@ export class Controller {
   readonly #queue: WriteQueue;
   readonly #reconciler: Reconciler;
   readonly #problems = new ProblemTracker();
+  readonly #faults = new Map<Key, string>();
   readonly #efforts = new Map<Key, Effort>();
   /** Keys whose write waits for a precondition or a retry. */
   readonly #postponed = new Set<Key>();
@@ -70,7 +74,7 @@ export class Controller {
     );
     this.#queue = new WriteQueue(
       options.concurrency,
-      (key) => this.#reconciler.reconcile(() => this.#taskFor(key, false)),
+      (key) => this.#reconciler.reconcile(() => this.#contain(key, () => this.#taskFor(key, false))),
       (key) => this.revisit([key]),
     );
     this.#alarms = new AlarmClock(options.intervalMs, {
@@ -102,6 +106,11 @@ export class Controller {
     return this.#efforts;
   }
 
+  /** How many workloads have met with an exception. */
+  get faults(): number {
+    return this.#faults.size;
+  }
+
   subscribe(subscriber: Subscriber): void {
     this.#subscribers.push(subscriber);
   }
@@ -119,10 +128,14 @@ export class Controller {
     this.#reconciler.preparations.push(preparation);
   }
 
-  /** What the controller would decide, or nothing while an input is unknown. */
+  /** What the controller would decide, or nothing while an input is unknown or the object is beyond it. */
   decide(workload: Workload, at: Instant): Decision | undefined {
     if (!this.inventory.isKnown(workload)) return undefined;
-    return decide(workload, { policy: this.#policy, surroundings: this.inventory }, at);
+    try {
+      return decide(workload, { policy: this.#policy, surroundings: this.inventory }, at);
+    } catch (error) {
+      return this.#fault(keyOf(workload), error);
+    }
   }
 
   start(): void {
@@ -171,13 +184,29 @@ export class Controller {
   }
 
   #emit(outcome: Outcome): void {
-    for (const subscriber of this.#subscribers) subscriber(outcome);
+    for (const subscriber of this.#subscribers) this.#contain(outcome.key, () => subscriber(outcome));
+  }
+
+  /** An exception would end the process, and again after each restart, so that nobody's workloads would wake. */
+  #contain<T>(key: Key, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      return this.#fault(key, error);
+    }
+  }
+
+  #fault(key: Key, error: unknown): undefined {
+    const message = `internal error on ${key}, which other workloads do not wait for: ${messageOf(error)}`;
+    if (this.#faults.get(key) !== message) this.#options.onFault(message);
+    this.#faults.set(key, message);
+    return undefined;
   }
 
   #look(key: Key): void {
     // It is looked at again when its write has ended.
     if (this.#queue.isRunning(key)) return;
-    const task = this.#taskFor(key, true);
+    const task = this.#contain(key, () => this.#taskFor(key, true));
     if (!task) return this.#queue.delete(key);
     const { kind, namespace } = task.workload;
     const { concurrency } = this.#options;
@@ -239,11 +268,11 @@ export class Controller {
       if (decision.transition) sayOnce(JSON.stringify(decision.transition.fields), { type: 'dry-run', ...about });
       return Number.POSITIVE_INFINITY;
     }
-    const givenUp = effort.contested !== undefined && decision.action !== 'none';
-    if (this.#stopped || givenUp || !this.#options.gate()) return Number.POSITIVE_INFINITY;
+    if (this.#stopped || effort.hasYielded(decision.transition) || !this.#options.gate())
+      return Number.POSITIVE_INFINITY;
     if (effort.retryAt > now) return effort.retryAt;
     for (const precondition of decision.action === 'none' ? [] : this.#preconditions) {
-      const wait = precondition(key, workload, decision, now);
+      const wait = this.#contain(key, () => precondition(key, workload, decision, now));
       if (!wait) continue;
       sayOnce(wait.why, { type: 'waiting', why: wait.why, ...about });
       return wait.until;
@@ -256,5 +285,6 @@ export class Controller {
     this.#alarms.set(key, null);
     this.#problems.update(key, []);
     this.#emit({ type: 'forgotten', key });
+    this.#faults.delete(key);
   }
 }

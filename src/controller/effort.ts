@@ -1,3 +1,4 @@
+import type { Transition } from '../kinds/transition.ts';
 import type { Workload } from '../kinds/workload.ts';
 import type { Decision } from '../policy/decide.ts';
 import type { Wanted } from '../policy/wanted.ts';
@@ -7,6 +8,15 @@ export const MOST_REVERTS = 3;
 const REVERT_WINDOW_MS = 3_600_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 30_000;
+
+/** Contests are kept apart, so that one over annotations never holds back a change to what runs. */
+type Stake = 'fields' | 'state';
+
+/** No transition stands for the write that hands fields back to an applier. */
+export const stakeOf = (transition: Transition | undefined): Stake => (transition?.fields.length ? 'fields' : 'state');
+
+const summaryOf = (transition: Transition | undefined): string =>
+  transition ? JSON.stringify(transition.fields) : 'release';
 
 /** The controller's history with one object under one wanted state. A change of either starts a new one. */
 export class Effort {
@@ -23,7 +33,9 @@ export class Effort {
   said: string | undefined;
   /** What our last write left in the fields. */
   #left: string | undefined;
-  #reverts: Instant[] | undefined;
+  /** The last write that worked, until it is found undone: its changes to the fields, or `release`. */
+  #last: string | undefined;
+  #reverts: Partial<Record<Stake, Instant[]>> | undefined;
 
   constructor(
     readonly uid: string,
@@ -34,8 +46,14 @@ export class Effort {
     return this.#left !== undefined;
   }
 
-  succeeded(after: Workload, changedFields: boolean): void {
-    if (changedFields) this.#left = after.kind.strategy.describe(after.view);
+  /** Whether writes like this one have been undone too often to go on. */
+  hasYielded(transition: Transition | undefined): boolean {
+    return (this.#reverts?.[stakeOf(transition)]?.length ?? 0) >= MOST_REVERTS;
+  }
+
+  succeeded(after: Workload, transition: Transition | undefined): void {
+    if (stakeOf(transition) === 'fields') this.#left = after.kind.strategy.describe(after.view);
+    this.#last = summaryOf(transition);
     this.failures = 0;
     this.retryAt = 0;
     this.dueSince = undefined;
@@ -49,12 +67,22 @@ export class Effort {
     return this.retryAt - now;
   }
 
-  /** Call before a write that changes fields. Whether someone has undone ours too often to go on. */
-  isUndoneTooOften({ kind, view }: Workload, now: Instant): boolean {
-    if (this.#left === undefined || this.#left === kind.strategy.describe(view)) return false;
+  /** Call before each write. Whether someone has undone ours too often to go on. */
+  isUndoneTooOften({ kind, view }: Workload, transition: Transition | undefined, now: Instant): boolean {
+    const stake = stakeOf(transition);
+    const found = kind.strategy.describe(view);
+    // Deciding twice writes once, so a write that is due again was undone, if only by a default in the schema.
+    const isRepeat = this.#last === summaryOf(transition);
+    const isUndone =
+      stake === 'fields'
+        ? this.hasWritten && this.#left !== found
+        : transition !== undefined && this.#last !== undefined;
+    if (!isRepeat && !isUndone) return false;
     // One revert counts once, however many tries the next write takes.
-    this.#left = kind.strategy.describe(view);
-    this.#reverts = [...(this.#reverts ?? []).filter((at) => now - at < REVERT_WINDOW_MS), now];
-    return this.#reverts.length >= MOST_REVERTS;
+    this.#last = undefined;
+    if (stake === 'fields') this.#left = found;
+    const recent = (this.#reverts?.[stake] ?? []).filter((at) => now - at < REVERT_WINDOW_MS);
+    this.#reverts = { ...this.#reverts, [stake]: [...recent, now] };
+    return this.hasYielded(transition);
   }
 }

@@ -1,13 +1,14 @@
 import type { Key } from '../inventory/inventory.ts';
-import { RELEASING } from '../kinds/annotations.ts';
+import { MARKER, RELEASING } from '../kinds/annotations.ts';
 import { ignoreRuleAdvice } from '../kinds/argo-cd.ts';
+import { annotationPath } from '../kinds/json.ts';
 import { otherManager } from '../kinds/managed-fields.ts';
 import { releasePatch } from '../kinds/patch.ts';
 import { annotationsOf, type Workload } from '../kinds/workload.ts';
 import { toKubeError } from '../kube/errors.ts';
 import type { Decision } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
-import { type Effort, MOST_REVERTS } from './effort.ts';
+import { type Effort, MOST_REVERTS, stakeOf } from './effort.ts';
 import type { Outcome } from './outcome.ts';
 import type { Writer, WriteResult } from './writer.ts';
 
@@ -68,7 +69,7 @@ export class Reconciler {
         return this.#fail(task, `it changed under ${conflicts} writes in a row`, true);
       }
       const lateMs = Date.now() - (effort.dueSince ?? Date.now());
-      effort.succeeded(result.after, (decision.transition?.fields.length ?? 0) > 0);
+      effort.succeeded(result.after, decision.transition);
       if (decision.transition) this.emit({ type: 'written', key, workload, decision, after: result.after, lateMs });
       if (!decision.transition || !owesRelease(result.after, decision, effort)) return;
     }
@@ -82,6 +83,7 @@ export class Reconciler {
       return 'read';
     }
     const { transition } = decision;
+    if (effort.isUndoneTooOften(workload, transition, Date.now())) return this.#concede(task);
     if (!transition) {
       const isReleased = (seen: Workload): boolean => !(RELEASING in annotationsOf(seen));
       const result = await this.writer.patch(
@@ -94,19 +96,21 @@ export class Reconciler {
         ? { type: 'failed', message: `an admission webhook put back ${RELEASING}`, passing: false }
         : result;
     }
-    if (transition.fields.length > 0 && effort.isUndoneTooOften(workload, Date.now())) return this.#concede(task);
     for (const prepare of this.preparations) if (!(await prepare(task))) return 'read';
     return this.writer.transition(workload, transition, policy);
   }
 
   async #concede({ key, workload, decision, effort }: Task): Promise<WriteResult> {
     const object = (await this.writer.read(workload).catch(() => undefined))?.object;
-    const manager = otherManager(object, workload.kind.strategy.paths[0], this.options.fieldManager);
+    const overFields = stakeOf(decision.transition) === 'fields';
+    const path = overFields ? workload.kind.strategy.paths[0] : annotationPath(MARKER);
+    const manager = otherManager(object, path, this.options.fieldManager);
     const who = manager === undefined ? 'something' : `field manager "${manager}"`;
     const until = decision.wanted === 'asleep' ? 'due to wake' : 'due to sleep';
     const advice = ignoreRuleAdvice(workload, this.options.fieldManager, manager);
+    const what = overFields ? decision.action : 'change to the saved state';
     effort.contested =
-      `${who} undid its ${decision.action} ${MOST_REVERTS} times within an hour; left alone until it is ${until}` +
+      `${who} undid its ${what} ${MOST_REVERTS} times within an hour; left alone until it is ${until}` +
       (advice ? `; ${advice}` : '');
     this.emit({ type: 'contested', key, workload, decision, message: effort.contested });
     return { type: 'dropped' };

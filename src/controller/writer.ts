@@ -1,7 +1,7 @@
 import type { ClusterSource } from '../inventory/cluster-source.ts';
 import { keyOf } from '../inventory/inventory.ts';
 import { ASLEEP_LABEL, MARKER } from '../kinds/annotations.ts';
-import { valueAt } from '../kinds/json.ts';
+import { copyField, valueAt } from '../kinds/json.ts';
 import { guardedPatch, missingChanges, type Operation } from '../kinds/patch.ts';
 import type { FieldChange } from '../kinds/strategy.ts';
 import type { Transition } from '../kinds/transition.ts';
@@ -95,7 +95,9 @@ export class Writer {
   ): Promise<WriteResult> {
     const ref = target === 'cluster' ? this.#clusterRef(workload) : this.#source.refOf(workload);
     const operations = build(workload);
-    if (!ref || !operations) return { type: 'dropped' };
+    // The read that follows forgets what is no longer served. Dropping the write would only queue it again at once.
+    if (!ref) return { type: 'failed', message: 'its kind is no longer served', passing: true, unknown: true };
+    if (!operations) return { type: 'dropped' };
     const result = await this.#patcher.patch(ref, operations, { gate: this.#gate, strict: workload.kind.custom });
     if (result.type === 'written' && target === 'cluster') {
       this.#source.nodeGroups.putCluster(result.object, false);
@@ -160,12 +162,20 @@ export class Writer {
   #absorb(before: Workload, object: KubeObject, authoritative: boolean): Workload {
     const workload = this.#source.project(before.kind, object);
     // The watch may have reported its deletion meanwhile, and would not again.
-    if (this.#source.inventory.get(keyOf(before))) this.#source.inventory.put(workload, authoritative);
-    return workload;
+    // Or a reload has defined its kind anew, and the list has brought it under that definition.
+    const { inventory } = this.#source;
+    if (inventory.get(keyOf(before))?.kind === before.kind) inventory.put(workload, authoritative);
+    // A wake removes the record that names these fields, and what became of them has yet to be checked.
+    const earlier = before.kind.strategy.earlierPaths?.(before.view) ?? [];
+    if (earlier.length === 0) return workload;
+    const view = structuredClone(workload.view);
+    for (const path of earlier) copyField(object, view, path);
+    return { ...workload, view };
   }
 
   #forget(workload: Workload): void {
     const key = keyOf(workload);
-    if (this.#source.inventory.get(key)?.uid === workload.uid) this.#source.inventory.remove(key);
+    const known = this.#source.inventory.get(key);
+    if (known?.uid === workload.uid && known.kind === workload.kind) this.#source.inventory.remove(key);
   }
 }

@@ -2,7 +2,7 @@ import { type Kind, qualifiedName } from '../kinds/kind.ts';
 import { project, type Workload } from '../kinds/workload.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
-import type { KubeError } from '../kube/errors.ts';
+import { type KubeError, messageOf } from '../kube/errors.ts';
 import type { KubeObject, ObjectRef, Resource } from '../kube/object.ts';
 import type { Policy } from '../policy/policy.ts';
 import { needsEssentials } from '../policy/scopes.ts';
@@ -46,6 +46,7 @@ export class ClusterSource {
   readonly #pods: Feed[];
   readonly #others = new Set<Feed>();
   #essentials: EssentialFeeds | undefined;
+  readonly #notify: (notice: Notice) => void;
   #policy: Policy;
   #following = false;
 
@@ -56,6 +57,7 @@ export class ClusterSource {
     this.inventory = new Inventory(policy.kinds);
     this.nodeGroups = new NodeGroups(this.inventory);
     this.#policy = policy;
+    this.#notify = options.onNotice;
     this.#scope = named.length > 0 ? named : [''];
     this.#monitor = new InputMonitor(this.inventory.availability, options.onNotice, PATIENCE_MS);
     this.#namespaces = new NamespaceFeeds(this.environment, this.inventory, this.#monitor, named);
@@ -157,7 +159,7 @@ export class ClusterSource {
           { group: kind.group, plural: kind.plural },
           { namespace: scope || undefined },
           {
-            put: (object, source) => this.inventory.put(this.project(kind, object), source === 'list'),
+            put: (object, source) => this.#put(kind, object, source === 'list'),
             remove: (namespace, name) => this.inventory.remove(keyOf({ kind, namespace, name })),
             state: this.#monitor.expect(qualifiedName(kind), scope, traits),
           },
@@ -165,6 +167,16 @@ export class ClusterSource {
     );
     this.#kinds.set(kind, feeds);
     return [...feeds, ...this.nodeGroups.observe(kind, traits, this.environment, this.#monitor, this.#scope)];
+  }
+
+  /** An exception would fail the whole list, and so leave every object of the kind unknown. */
+  #put(kind: Kind, object: KubeObject, authoritative: boolean): void {
+    try {
+      this.inventory.put(this.project(kind, object), authoritative);
+    } catch (error) {
+      const { namespace = '', name } = object.metadata;
+      this.#notify({ level: 'warn', message: `cannot read ${keyOf({ kind, namespace, name })}: ${messageOf(error)}` });
+    }
   }
 
   #observeEssentials(): void {

@@ -1,4 +1,4 @@
-import { sameJson } from '../kinds/json.ts';
+import { sameJson, textAt } from '../kinds/json.ts';
 import { type Kind, kindOf, qualifiedName, type Reference } from '../kinds/kind.ts';
 import { readSavedState } from '../kinds/saved-state.ts';
 import { annotationsOf, labelsOf, projectMetadata, type Workload } from '../kinds/workload.ts';
@@ -192,7 +192,7 @@ export class Inventory implements Surroundings {
     if (saved.type !== 'asleep') return;
     const count = Math.max(saved.record?.targetCount ?? 1, this.#orphans.get(key)?.count ?? 0);
     // A debt that asks for no write would never be settled.
-    if (count > Number(saved.record?.wrote ?? 0)) this.#orphans.set(key, { scaler, count });
+    if (count > Number(textAt(saved.record, ['wrote']) ?? 0)) this.#orphans.set(key, { scaler, count });
   }
 
   /** The debt ends when the size is on the object, or someone has raised it or made it anew. */

@@ -1,7 +1,6 @@
 import type { Json, Path } from './json.ts';
 import type { Kind } from './kind.ts';
-import { countStrategy } from './strategies/count.ts';
-import { valuesStrategy } from './strategies/values.ts';
+import { configuredStrategy } from './strategies/configured.ts';
 import type { Strategy } from './strategy.ts';
 
 /** A kind as the config file defines it, with either `count` or `set`. */
@@ -35,20 +34,9 @@ function validatedPath(text: string): Path {
   return path;
 }
 
-function strategyOf(definition: CustomKind): Strategy {
-  const [first, ...others] = Object.entries(definition.set ?? {}).map(([text, value]) => ({
-    path: validatedPath(text),
-    value,
-  }));
-  if (first) {
-    const words = { asleep: 'asleep', awake: 'active' };
-    return valuesStrategy({ values: [first, ...others], depth: 2, recordsValues: true, ...words });
-  }
-  return countStrategy({
-    path: validatedPath(definition.count ?? ''),
-    default: definition.default,
-    recordsField: true,
-  });
+function strategyOf({ set = {}, count = '', default: fallback }: CustomKind): Strategy {
+  const [first, ...others] = Object.entries(set).map(([text, value]) => ({ path: validatedPath(text), value }));
+  return configuredStrategy(first ? { values: [first, ...others] } : { path: validatedPath(count), default: fallback });
 }
 
 const known = new Map<string, Kind>();

@@ -64,7 +64,8 @@ export function guardedPatch(
 ): Operation[] {
   const { view, kind } = workload;
   const changedAnnotations = changes.map(({ path }) => path).filter((path) => path[1] === 'annotations');
-  const guarded = [['metadata', 'labels'], ...kind.strategy.paths, ...annotationsRead, ...changedAnnotations];
+  const fields = [...kind.strategy.paths, ...(kind.strategy.earlierPaths?.(view) ?? [])];
+  const guarded = [['metadata', 'labels'], ...fields, ...annotationsRead, ...changedAnnotations];
   return [sameObject(workload), ...guards(view, guarded), ...changeOperations(view, changes)];
 }
 

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import {
   DAY,
   edited,
+  inventoryOf,
   markerOf,
   NIGHT,
   policyWith,
@@ -136,6 +137,25 @@ describe('saved state that cannot be read', () => {
       expect(problems.map((problem) => problem.message)).toEqual([expect.stringContaining(message)]);
     }
   });
+
+  test('a record too deep to write again is named', () => {
+    const deep = `"fields":{"/x":${'['.repeat(50_000)}${']'.repeat(50_000)}},"at"`;
+    const object = withAnnotations(asleep, { [SAVED]: asleep.metadata.annotations[SAVED].replace('"at"', deep) });
+    const { transition, problems } = rehearse(withSpec(object, { replicas: 1 }), NIGHT);
+    expect(transition).toBeUndefined();
+    expect(problems[0].message).toContain('is nested more than 100 deep');
+  });
+
+  test.each([{ wrote: { toString: 0 } }, { targetCount: 1.5 }, { targetCount: 1e300 }])(
+    'the target of a deleted ScaledObject with %j in its record still comes up',
+    (oddity) => {
+      const scaler = slept(customObject('scaledobjects.keda.sh', 'shop/api'));
+      const record = JSON.stringify({ ...JSON.parse(scaler.metadata.annotations[SAVED]), ...oddity });
+      const beside = inventoryOf([api(0), withAnnotations(scaler, { [SAVED]: record })]);
+      beside.remove('scaledobjects.keda.sh/shop/api');
+      expect(woken(api(0), { beside })).toEqual(api(1));
+    },
+  );
 
   test('a broken record does not matter once the marker is gone', () => {
     const remains = edited(api(2), { metadata: { annotations: { [SAVED]: '{' }, labels: { [ASLEEP_LABEL]: 'true' } } });

@@ -1,9 +1,12 @@
 import { ASLEEP_LABEL, MARKER, SAVED } from './annotations.ts';
-import { isObject, type Json, numberAt, textAt } from './json.ts';
+import { isDeeperThan, isObject, type Json, numberAt, textAt } from './json.ts';
 import { type Original, parseCount } from './strategy.ts';
 import { annotationsOf, labelsOf, type Workload } from './workload.ts';
 
 export const FORMAT_VERSION = 1;
+
+/** Parsing takes any depth, while comparing and writing recurse. */
+const DEEPEST_RECORD = 100;
 
 const CAUSES = ['schedule', 'override', 'force', 'holiday'] as const;
 export type Cause = (typeof CAUSES)[number];
@@ -65,7 +68,7 @@ export function formatRecord(record: SavedRecord): string {
 }
 
 /** The record, or what is wrong with it. */
-function parseRecord(text: string): SavedRecord | string {
+export function parseRecord(text: string): SavedRecord | string {
   let json: unknown;
   try {
     json = JSON.parse(text);
@@ -75,6 +78,7 @@ function parseRecord(text: string): SavedRecord | string {
   if (!isObject(json)) return 'is not a JSON object';
   if (json.v !== FORMAT_VERSION)
     return `has a format version other than ${FORMAT_VERSION}; a newer release may read it`;
+  if (isDeeperThan(json, DEEPEST_RECORD)) return `is nested more than ${DEEPEST_RECORD} deep`;
   const { kind, marker, wrote, fields = {}, holds = {} } = json;
   const at = Date.parse(textAt(json, ['at']) ?? '');
   const until = Date.parse(textAt(json, ['until']) ?? '');
@@ -88,7 +92,7 @@ function parseRecord(text: string): SavedRecord | string {
     fields: fields as Record<string, Json>,
     holds: holds as Record<string, Json>,
     applied: json.applied === true,
-    targetCount: numberAt(json, ['targetCount']),
+    targetCount: parseCount(String(numberAt(json, ['targetCount']))),
     at,
     cause,
     until: Number.isNaN(until) ? undefined : until,
@@ -115,7 +119,7 @@ export function readSavedState(workload: Workload): SavedState {
   if (typeof parsed === 'string' && marker !== undefined) return { type: 'invalid', key: SAVED, why: parsed };
   const record = typeof parsed === 'string' ? undefined : parsed;
   // Operators copy their object's metadata to what they generate.
-  if (record && record.kind !== workload.kindName) return NONE;
+  if (record && record.kind.toLowerCase() !== workload.kindName.toLowerCase()) return NONE;
 
   const asleep = (value: string, recovered: boolean): SavedState => {
     const original = record?.marker === value ? record : { marker: value, fields: {} };

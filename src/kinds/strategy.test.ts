@@ -173,9 +173,6 @@ describe('values from the config file', () => {
     const restored = [{ path: ['spec', 'runStrategy'], value: 'Always' }];
     expect(defined('Manual').wake(view('Halted'), halted, 'go')).toEqual(restored);
     expect(defined('Manual').wake(view('Manual'), sleep('Halted', 'Manual', halted), 'go')).toEqual(restored);
-    expect(valuesOf({ 'spec.running': false }).wake(view('Halted'), halted, 'go')).toEqual({
-      invalid: 'was saved from /spec/runStrategy, which this kind no longer names',
-    });
   });
 
   test.each([

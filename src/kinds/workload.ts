@@ -113,6 +113,7 @@ export function project(kind: Kind, object: unknown, options: ProjectionOptions 
   const metadata = valueAt(object, ['metadata']);
   const view: JsonObject = { metadata: projectMetadata(object, options.deploymentTimeAnnotation) };
   for (const path of kind.strategy.paths) copyField(object, view, path);
+  for (const path of kind.strategy.earlierPaths?.(view) ?? []) copyField(object, view, path);
   for (const path of kind.reads ?? []) copyField(object, view, path);
   if (RELEASING in annotationsOf({ view })) copyField(object, view, ['metadata', 'managedFields']);
   if (kind.hold) view.hold = kind.hold(object);

@@ -80,7 +80,10 @@ export function situationOf(workload: Workload, context: Context): Situation {
     orphaned: owed !== undefined,
     verdictAt(at): TimedVerdict {
       if (fixed) return { ...fixed, recheckAt: null, since: null };
-      const verdict = parent ? parent.verdictAt(at) : wantedAt(scopes, saved, context, at);
+      const followed = parent?.verdictAt(at);
+      // Between periods only a sleeper is told to wake, and the parent may be up already.
+      const catchesUp = followed?.step === 'schedule' && followed.wanted === 'unchanged';
+      const verdict = followed && !catchesUp ? followed : wantedAt(parent?.scopes ?? scopes, saved, context, at);
       return isInherited && verdict.wanted === 'asleep' ? { ...verdict, wanted: 'unchanged' } : verdict;
     },
   };

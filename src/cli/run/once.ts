@@ -54,5 +54,5 @@ export async function runOnce(runtime: Runtime, companion: Companion): Promise<n
   const cutShort = ending.aborted || (!options.dryRun && unwritten > 0 && !leadership.isLeader());
   if (cutShort) options.log.error('the pass was cut short; run it again to finish');
   if (!source.failure || tally.inScope > 0) process.stdout.write(`${summary(tally, options.dryRun)}\n`);
-  return cutShort || !finished || tally.failed > 0 || source.failure ? EXIT.failed : EXIT.done;
+  return cutShort || !finished || tally.failed + controller.faults > 0 || source.failure ? EXIT.failed : EXIT.done;
 }

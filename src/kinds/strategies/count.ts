@@ -55,6 +55,9 @@ export function countStrategy(options: CountOptions): Strategy {
       const kept = prior && !releasedSince(subject, prior, night) ? prior : undefined;
       if (current <= night && kept === prior) return prior ? REST : { type: 'rest', why: `already at ${current}` };
 
+      if (parseCount(String(current)) === undefined) {
+        return { type: 'blocked', key: path.join('.'), why: `${current} is not a count that can be saved` };
+      }
       const wrote = Math.min(current, night);
       const changes = wrote === current ? [] : [{ path, value: wrote }];
       if (kept && (parseCount(kept.marker) ?? 0) >= current) {
