@@ -3,6 +3,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: shop
+  labels:
+    # A rule in examples/config/config.yaml gives such namespaces holidays.
+    environment: development
   annotations:
     downscaler/uptime: Mon-Fri 08:00-19:00 Europe/Berlin
 ---

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { runCli } from '../support/cli.ts';
+import { PROJECT_ROOT, runCli } from '../support/cli.ts';
 import { installCrds } from '../support/crds.ts';
 import { cronJob, deployment, hpa, namespace, statefulSet } from '../support/objects.ts';
 import { scratchFolder } from '../support/processes.ts';
@@ -43,6 +43,14 @@ test('explain shows each setting with its source, the step that decides, and the
   const { items, nextChange } = await json(`explain shop ${SATURDAY}`, cluster);
   expect(nextChange).toBe('2099-01-05T07:00:00Z');
   expect(items.filter(({ differs }) => differs).map(({ name }) => name)).toEqual(['api', 'kept']);
+});
+
+test("explain shows a holiday of the example config's calendars, in the steps and in the week", async () => {
+  await cluster.create(namespace('team', { labels: { environment: 'development' } }));
+  const config = join(PROJECT_ROOT, 'examples/config/config.yaml');
+  const { stdout } = await run(`explain ns/team --config=${config} --at=2026-05-01T10:00:00Z`);
+  expect(stdout).toMatch(/→ holiday +.*berlin/);
+  expect(stdout).toMatch(/Fri +0?1 +·+\n/);
 });
 
 test('savings counts a scaled workload once, and an excluded one not at all', async () => {
