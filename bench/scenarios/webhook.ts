@@ -52,8 +52,12 @@ export async function webhook(bench: Bench): Promise<void> {
     await roundTrips(WARM_UP_SECONDS);
     const title = `Webhook at ${PER_SECOND} reviews a second, ${figure(size)} cached`;
     const [median, tail] = [bench.report.row(`${title}: median ms`), bench.report.row(`${title}: p99 ms`, under(10))];
+    const cpu = bench.report.row(`${title}: CPU ms a review`);
+    const cpuMs = (): number => (usageOf(server.cli.pid)?.cpuSeconds ?? Number.NaN) * 1000;
     for (const _ of range(0, bench.options.repeats)) {
+      const before = cpuMs();
       const samples = await roundTrips(SECONDS);
+      cpu.add(kubeEbb, (cpuMs() - before) / samples.length);
       median.add(kubeEbb, percentile(samples, 0.5));
       tail.add(kubeEbb, percentile(samples, 0.99));
     }
