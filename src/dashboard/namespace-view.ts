@@ -1,6 +1,6 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { keyOf } from '../inventory/inventory.ts';
-import type { Workload } from '../kinds/workload.ts';
+import { titleOf, type Workload } from '../kinds/workload.ts';
 import type { Context } from '../policy/context.ts';
 import type { Decision } from '../policy/decide.ts';
 import type { Stretch } from '../policy/forecast.ts';
@@ -29,11 +29,13 @@ const LONGEST_FRESH_MS = 5 * MINUTE;
 const FRESH_WHILE_DUE_MS = MINUTE / 2;
 const ROWS_PER_TURN = 500;
 
-function problemsOf({ alerts, problems }: StatusItem): Problem[] {
+function problemsOf(workload: Workload, { alerts, problems }: StatusItem): Problem[] {
   // The other alerts repeat one of the problems.
   const stuck = alerts.filter(({ type }) => type === 'contested' || type === 'overdue');
   return [
-    ...stuck.map(({ type, message }): Problem => ({ severity: 'error', message: `${type}: ${message}` })),
+    ...stuck.map(
+      ({ type, message }): Problem => ({ severity: 'error', message: `${titleOf(workload)}: ${type}: ${message}` }),
+    ),
     ...problems.map(({ severity, message }) => ({ severity, message })),
   ];
 }
@@ -106,7 +108,7 @@ export async function buildView(
       const decided = followed(entry, context, at);
       const week = weeks.shared(nightsOf(decided), () => weekOf(decided, context, at));
       const key = keyOf(workload);
-      const problems = problemsOf(item);
+      const problems = problemsOf(workload, item);
       const change = next && nextChangeOf(next, state, weeks.all[week], at);
       rows.push({
         key,

@@ -66,6 +66,22 @@ export function Table({ groups, opensAll, currency, now, onOpen }: TableProps): 
   const body = useRef<HTMLDivElement>(null);
   const [from, to] = useVisibleRange(body, lines.length);
   const isAnyOpen = lines.length > groups.length;
+  // Preact skips an element that it is given again, so scrolling draws only the lines that come into view.
+  const drawn = useMemo((): VNode[] => [], [lines, currency, now, onOpen]);
+  const draw = ({ group, row }: Line, index: number): VNode => {
+    const shared = { index, now, onOpen };
+    if (row) return <WorkloadLine key={row.key} view={group.view} row={row} {...shared} />;
+    return (
+      <NamespaceLine
+        key={group.view.name}
+        group={group}
+        isOpen={isOpen(group) && group.rows.length > 0}
+        currency={currency}
+        onToggle={() => toggle(group)}
+        {...shared}
+      />
+    );
+  };
 
   return (
     <div role="table" aria-label="Namespaces and their workloads" aria-rowcount={lines.length + 1}>
@@ -96,20 +112,7 @@ export function Table({ groups, opensAll, currency, now, onOpen }: TableProps): 
         </div>
       </div>
       <div role="rowgroup" class="lines" ref={body} style={{ '--count': lines.length }}>
-        {lines.slice(from, to).map(({ group, row }, offset) => {
-          const shared = { index: from + offset, now, onOpen };
-          if (row) return <WorkloadLine key={row.key} view={group.view} row={row} {...shared} />;
-          return (
-            <NamespaceLine
-              key={group.view.name}
-              group={group}
-              isOpen={isOpen(group) && group.rows.length > 0}
-              currency={currency}
-              onToggle={() => toggle(group)}
-              {...shared}
-            />
-          );
-        })}
+        {lines.slice(from, to).map((line, offset) => (drawn[from + offset] ??= draw(line, from + offset)))}
       </div>
     </div>
   );

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
 import type { Band, Tone, Week } from '../protocol.ts';
 import { clock, midnightsFrom, TONE_NAMES, weekday, ZONE } from './words.ts';
 
@@ -53,8 +54,10 @@ function Strip({
 
 /** The seven days from today on one line. */
 export function Timeline({ week, now }: { week: Week; now: number }): VNode {
-  const [from = now, ...rest] = midnightsFrom(now);
-  return <Strip week={week} from={from} to={rest.at(-1) ?? now} now={now} />;
+  return useMemo(() => {
+    const [from = now, ...rest] = midnightsFrom(now);
+    return <Strip week={week} from={from} to={rest.at(-1) ?? now} now={now} />;
+  }, [week, clock(now), weekday(now)]);
 }
 
 /** The heading over timelines. */

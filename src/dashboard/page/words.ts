@@ -2,13 +2,21 @@ import type { Tone } from '../protocol.ts';
 
 const MINUTE = 60_000;
 const DAY = 86_400_000;
+const MOST_REMEMBERED = 5000;
 
 export const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 // The page is in English, and schedules are written on the 24-hour clock.
 const format = (options: Intl.DateTimeFormatOptions): ((at: number) => string) => {
   const formatter = new Intl.DateTimeFormat('en-GB', options);
-  return (at) => formatter.format(at);
+  // Formatting is slow, and every timeline asks for the same few instants.
+  const known = new Map<number, string>();
+  return (at) => {
+    if (known.size > MOST_REMEMBERED) known.clear();
+    const text = known.get(at) ?? formatter.format(at);
+    known.set(at, text);
+    return text;
+  };
 };
 export const clock = format({ hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });
 export const weekday = format({ weekday: 'short' });
@@ -57,8 +65,8 @@ export function withLocalTimes(text: string, now: number): string {
   });
 }
 
-export const amount = (value: number): string =>
-  value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 1 : 0 });
+const NUMBER = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
+export const amount = (value: number): string => NUMBER.format(value < 10 ? value : Math.round(value));
 export const counted = (count: number, noun: string): string => `${amount(count)} ${noun}${count === 1 ? '' : 's'}`;
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text: string): string => capitalised(text).replace(/(?<![.?!])$/, '.');
