@@ -57,12 +57,10 @@ export async function findRivals(
   ]);
   const signs = [
     ...deployments.map(({ namespace, name }) => ({ namespace, sign: `Deployment ${namespace}/${name}` })),
-    ...running
-      .flat()
-      .map((one) => ({
-        namespace: (one.lease ?? one.settings.self)?.namespace,
-        sign: `the controller of ${publisherName(one)}`,
-      })),
+    ...running.flat().map((one) => ({
+      namespace: (one.lease ?? one.settings.self)?.namespace,
+      sign: `the controller of ${publisherName(one)}`,
+    })),
     ...leases.map(({ namespace, name }) => ({ namespace, sign: `the holder of Lease ${namespace}/${name}` })),
   ];
   // One installation may show in all three ways, and its Deployment is what the user can stop.
