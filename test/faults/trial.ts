@@ -98,13 +98,12 @@ export async function runTrial(cluster: Cluster, options: TrialOptions): Promise
   const unsettled: string[] = [];
   try {
     await Promise.all(replicas.map((replica) => replica.start()));
+    for (const replica of replicas) replica.meddle = race;
     for (const [index, faults] of rounds.entries()) {
-      for (const replica of replicas) replica.meddle = race;
       unsettled.push(...(await playRound(scene, faults, `${seed} ${index}`)));
       await afterRound?.(scene);
     }
-    // A quiet night and morning: no fault may have left anything unable to sleep.
-    for (const replica of replicas) replica.meddle = undefined;
+    // No fault may have left anything unable to sleep. The races go on, so that even a short trial has many.
     unsettled.push(...(await fleet.settle('night')), ...(await fleet.settle('day')));
     const ended = replicas.find(({ cli }) => !cli.running);
     if (ended) throw new Error(`${ended.name} has ended:\n${ended.cli.output.slice(-3000)}`);

@@ -1,4 +1,5 @@
-{{- /* Renders nothing. Refuses what the schema cannot, before a pod would fail on it. Helm reads this file first. */ -}}
+{{- /* Renders nothing. Refuses what the schema cannot, before a pod would fail on it. Helm renders in reverse order of
+  name, so this comes first. */ -}}
 
 {{- if not (hasKey .Values "grafanaDashboard") -}}
   {{- fail "--reuse-values hides this chart's defaults behind another chart's; use --reset-then-reuse-values" -}}
