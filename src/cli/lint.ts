@@ -8,7 +8,7 @@ import type { lintCommand } from './commands/lint.ts';
 import { EXIT } from './errors.ts';
 import { SCOPE_FLAGS } from './flags/settings.ts';
 import { instantOf } from './options/instant.ts';
-import { type Survey, survey } from './survey.ts';
+import { type ManifestListener, type Survey, survey } from './survey.ts';
 import { paintFor } from './terminal/colour.ts';
 import { renderData } from './terminal/data.ts';
 import { renderProblem } from './terminal/problems.ts';
@@ -48,12 +48,13 @@ async function check(invocation: LintInvocation, at: Instant): Promise<Result> {
   const { flags } = invocation;
   const only = flags['all-namespaces'] ? undefined : flags['in-namespace'];
   const inManifests: LintProblem[][] = [];
-  const seen = await survey(invocation, at, (policy) => (manifest, holder, holdsSettings) => {
+  const listener: ManifestListener = (policy) => (manifest, holder, holdsSettings) => {
     const isChosen =
       (only === undefined || only === (holder.namespace || holder.name)) &&
       (!flags.selector || selects(flags.selector, labelsOf({ view: { metadata: projectMetadata(manifest.object) } })));
     if (isChosen) inManifests.push(lintManifest(manifest, holder, holdsSettings, policy));
-  });
+  };
+  const seen = await survey(invocation, at, { listener });
   const { context, inventory, workloads, configWarnings, files } = seen;
   const namespaces = files || flags.selector ? [] : [...inventory.namespaces()];
   const objects = files ? inManifests.length : workloads.length + namespaces.length;

@@ -48,11 +48,16 @@ export async function migrate(invocation: MigrateInvocation): Promise<number> {
       flags: { ...flags, dialect: 'native', 'all-namespaces': everywhere, 'pod-force-uptime': readsPods },
     },
     at,
-    () =>
-      ({ apiVersion }, holder) => {
-        const leftover = leftoverOf(groupOf(apiVersion), holder);
-        if (leftover) inFiles.push(leftover);
-      },
+    {
+      // Before the swap, no controller has published any.
+      needsNoSettings: true,
+      listener:
+        () =>
+        ({ apiVersion }, holder) => {
+          const leftover = leftoverOf(groupOf(apiVersion), holder);
+          if (leftover) inFiles.push(leftover);
+        },
+    },
   );
   const [unreadable] = seen.files?.errors ?? [];
   if (unreadable) throw unreadable;

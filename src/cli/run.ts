@@ -1,18 +1,12 @@
-import { formatProblem } from '../config/error.ts';
 import { Controller } from '../controller/controller.ts';
-import { ClusterSource } from '../inventory/cluster-source.ts';
-import { withServedKindNames } from '../inventory/kind-names.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { Discovery } from '../kube/discovery.ts';
 import { hasStatus } from '../kube/errors.ts';
 import { qualifiedName } from '../kube/object.ts';
 import { Patcher } from '../kube/patch.ts';
-import { compilePolicy } from '../policy/policy.ts';
 import type { Config } from '../policy/settings.ts';
 import { logOutcomes } from '../telemetry/outcome-log.ts';
 import { connect } from './connect.ts';
 import type { RunOptions } from './options/run.ts';
-import { readConfig } from './read-config.ts';
 import { argoCdHolds } from './run/argo-cd.ts';
 import { reloadConfig } from './run/config-reload.ts';
 import { runForever } from './run/forever.ts';
@@ -22,6 +16,7 @@ import { orderWrites } from './run/ordering.ts';
 import { tidyOverrides } from './run/overrides.ts';
 import { publishSettings } from './run/publishing.ts';
 import type { Runtime } from './run/runtime.ts';
+import { checkedConfig, openSource } from './run/start-up.ts';
 import { recordEvents, serveHealthAndMetrics } from './run/telemetry.ts';
 
 async function assemble(
@@ -32,16 +27,7 @@ async function assemble(
   hooks: Pick<Runtime, 'defer' | 'onRequest'>,
 ): Promise<Runtime> {
   const { log, once, dryRun } = options;
-  const discovery = new Discovery(client);
-  const policy = compilePolicy(await withServedKindNames(options.settings, config, discovery), config);
-  for (const warning of policy.warnings) log.warn(warning);
-
-  const source = new ClusterSource(client, policy, {
-    discovery,
-    pollMs: options.intervalMs,
-    watchTimeoutMs: options.watchTimeoutMs,
-    onNotice: ({ level, message }) => log[level](message),
-  });
+  const { policy, source } = await openSource(options, config, client);
   const patcher = new Patcher(client, {
     onUpdateFallback: (resource, error) =>
       log.warn(`writing ${qualifiedName(resource)} by read and update, which is slower: ${error.message}`),
@@ -64,10 +50,7 @@ async function assemble(
 
 /** Runs the controller. SIGTERM lets the writes in flight end; a second signal does not wait. */
 export async function run(options: RunOptions): Promise<number> {
-  const { config, configWarnings } = await readConfig(options.configFile, options.settings, Date.now());
-  for (const warning of configWarnings) options.log.warn(formatProblem(warning));
-  // Bad flags are reported before a bad kubeconfig, unless only the cluster can tell.
-  if (config.kinds.length === 0) compilePolicy(options.settings, config);
+  const config = await checkedConfig(options);
   const requestListeners: Parameters<Runtime['onRequest']>[0][] = [];
   const client = await connect(options.connection, (request) => {
     for (const listener of requestListeners) listener(request);

@@ -10,6 +10,7 @@ import type { Invocation } from './command.ts';
 import type { CONNECTION_FLAGS } from './flags/common.ts';
 import type { FlagValues } from './flags/flag.ts';
 import type { FILE_FLAGS, SELECTION_FLAGS } from './flags/view.ts';
+import type { OpenOptions } from './open-cluster.ts';
 import { chosenNamespaces, chosenWorkloads } from './options/selection.ts';
 import { policySettings, type SettingsInvocation } from './options/settings.ts';
 import { readConfig } from './read-config.ts';
@@ -36,13 +37,21 @@ interface Reading extends Pick<Survey, 'inventory' | 'configWarnings' | 'files'>
   readonly namespaces: readonly string[];
 }
 
-type ManifestListener = (policy: Policy) => ManifestOptions['onManifest'];
+export type ManifestListener = (policy: Policy) => ManifestOptions['onManifest'];
 
-export async function survey(invocation: SurveyInvocation, at: Instant, listener?: ManifestListener): Promise<Survey> {
+interface SurveyOptions extends Pick<OpenOptions, 'needsNoSettings'> {
+  readonly listener?: ManifestListener;
+}
+
+export async function survey(
+  invocation: SurveyInvocation,
+  at: Instant,
+  { listener, ...options }: SurveyOptions = {},
+): Promise<Survey> {
   const { flags } = invocation;
   const { policy, namespaces, ...reading } = flags.filename
     ? await readFiles(flags.filename, invocation, at, listener)
-    : await readCluster(invocation);
+    : await readCluster(invocation, options);
   const { inventory, files } = reading;
   const workloads = chosenWorkloads(inventory.workloads(), namespaces, flags);
   // Only a look at all that the controller covers can tell that a pattern matches nothing.
@@ -79,13 +88,17 @@ async function readFiles(
   return { policy, configWarnings, inventory: files.inventory, namespaces, files };
 }
 
-async function readCluster(invocation: SurveyInvocation): Promise<Reading> {
+async function readCluster(invocation: SurveyInvocation, options: OpenOptions): Promise<Reading> {
   const { withCluster } = await import('./open-cluster.ts');
-  return withCluster(invocation, {}, ({ context: { policy }, source: { inventory }, configWarnings, namespaces }) => ({
-    policy,
-    configWarnings,
-    inventory,
-    namespaces,
-    files: undefined,
-  }));
+  return withCluster(
+    invocation,
+    options,
+    ({ context: { policy }, source: { inventory }, configWarnings, namespaces }) => ({
+      policy,
+      configWarnings,
+      inventory,
+      namespaces,
+      files: undefined,
+    }),
+  );
 }

@@ -1,10 +1,7 @@
-import { formatProblem } from '../config/error.ts';
-import { ClusterSource } from '../inventory/cluster-source.ts';
-import { withServedKindNames } from '../inventory/kind-names.ts';
+import type { ClusterSource } from '../inventory/cluster-source.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { Discovery } from '../kube/discovery.ts';
 import { pause } from '../kube/timing.ts';
-import { compilePolicy, type Policy } from '../policy/policy.ts';
+import type { Policy } from '../policy/policy.ts';
 import type { Config } from '../policy/settings.ts';
 import { healthRoutes, syncCheck } from '../telemetry/health.ts';
 import { type Endpoint, serve } from '../telemetry/listener.ts';
@@ -17,10 +14,10 @@ import { AdmissionServer } from '../webhook/server.ts';
 import { connect } from './connect.ts';
 import { EXIT } from './errors.ts';
 import type { WebhookOptions } from './options/webhook.ts';
-import { readConfig } from './read-config.ts';
 import { reloadConfig } from './run/config-reload.ts';
 import { reachCluster } from './run/forever.ts';
 import { type Runtime, whenEnding } from './run/runtime.ts';
+import { checkedConfig, openSource } from './run/start-up.ts';
 
 interface Parts extends Pick<Runtime, 'client' | 'ending' | 'defer'> {
   readonly options: WebhookOptions;
@@ -31,16 +28,8 @@ async function openCaches(
   { options, client, defer }: Parts,
   config: Config,
 ): Promise<{ source: ClusterSource; knowledge: () => Knowledge }> {
-  const { log, dryRun, configFile } = options;
-  const discovery = new Discovery(client);
-  const policy = compilePolicy(await withServedKindNames(options.settings, config, discovery), config);
-  for (const warning of policy.warnings) log.warn(warning);
-  const source = new ClusterSource(client, policy, {
-    discovery,
-    pollMs: options.intervalMs,
-    watchTimeoutMs: options.watchTimeoutMs,
-    onNotice: ({ level, message }) => log[level](message),
-  });
+  const { dryRun, configFile } = options;
+  const { policy, source } = await openSource(options, config, client);
   defer(() => source.stop());
   const holder = {
     policy,
@@ -117,10 +106,7 @@ async function serveReviews(parts: Parts, config: Config, onMetrics: (metrics: W
 
 /** Runs the admission webhook until a signal comes. */
 export async function runWebhook(options: WebhookOptions): Promise<number> {
-  const { config, configWarnings } = await readConfig(options.configFile, options.settings, Date.now());
-  for (const warning of configWarnings) options.log.warn(formatProblem(warning));
-  // Bad flags are reported before a bad kubeconfig, unless only the cluster can tell.
-  if (config.kinds.length === 0) compilePolicy(options.settings, config);
+  const config = await checkedConfig(options);
   let counting: WebhookMetrics | undefined;
   const client: KubeClient = await connect(options.connection, (request) => counting?.metrics.countRequest(request));
   const end = new AbortController();

@@ -243,7 +243,11 @@ it('migrate looks at all namespaces, and finds job policies with commands that d
     manifest('kyverno.io/v1', 'Policy', 'move/unrelated', {}),
     manifest('constraints.gatekeeper.sh/v1beta1', gatekeeper.kind, 'move', {}),
   ]);
-  const report = async () => JSON.parse((await runCli(['migrate', '--from=py', '-ojson'], cluster)).stdout);
+  const report = async () => {
+    const { stdout, stderr } = await runCli(['migrate', '--from=py', '-ojson'], cluster);
+    expect(stderr).not.toContain('published');
+    return JSON.parse(stdout);
+  };
   const { items, leftovers } = await report();
   expect(items).toContainEqual(expect.objectContaining({ namespace: 'move', name: 'api', change: 'asleep' }));
   expect(leftovers.map(({ kind }) => kind)).toEqual(['Policy', gatekeeper.kind]);

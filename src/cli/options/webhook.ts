@@ -4,14 +4,13 @@ import type { RotationOptions } from '../../webhook/certificates/rotation.ts';
 import type { InvocationOf } from '../command.ts';
 import type { webhookCommand } from '../commands/webhook.ts';
 import { UsageError } from '../errors.ts';
+import type { StartUpOptions } from '../run/start-up.ts';
 import { connectionOptions } from './connection.ts';
 import { isInPod, ownPod } from './pod.ts';
 import { listenAddress, type RunOptions, watchTimings } from './run.ts';
 import { policySettings } from './settings.ts';
 
-type Shared = 'settings' | 'configFile' | 'connection' | 'log' | 'dryRun' | 'intervalMs' | 'watchTimeoutMs' | 'metrics';
-
-export interface WebhookOptions extends Pick<RunOptions, Shared> {
+export interface WebhookOptions extends StartUpOptions, Pick<RunOptions, 'connection' | 'dryRun' | 'metrics'> {
   readonly listen: ListenAddress;
   readonly health: ListenAddress;
   readonly shutdownDelayMs: number;
