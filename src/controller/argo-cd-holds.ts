@@ -33,6 +33,7 @@ interface Night {
   failures: number;
   retryAt: Instant;
   undone: number;
+  heldAt: Instant;
 }
 
 const PARALLEL_WRITES = 8;
@@ -41,6 +42,12 @@ const PATIENT_FAILURES = 3;
 const LONGEST_RETRY_MS = 30_000;
 /** Only a fallback: whatever ends a wait also has the workload looked at again. */
 const LOOK_AGAIN_MS = 1000;
+/**
+ * Argo CD heeds a hold only when it queues an Application. A sleep that it sees before the hold starts a sync, and each
+ * sync ends with a comparison that starts another if the workload is asleep again by then.
+ */
+const HOLD_SEEN_MS = 2000;
+const SYNC_ENDED_MS = 10_000;
 
 /**
  * Holds an Application from before its first workload sleeps until after its last one wakes. Whether a hold is
@@ -93,9 +100,10 @@ export class ArgoCdHolds {
       if (name !== undefined) this.#look(name);
     });
     if (this.#mayHold) {
-      this.#controller.require((_, workload, { action }, now) =>
-        action === 'sleep' ? this.#waitFor(workload, now) : undefined,
-      );
+      this.#controller.require((key, workload, { action, saved }, now) => {
+        const raisedAt = saved.type === 'asleep' ? this.#controller.efforts.get(key)?.dueSince : undefined;
+        return action === 'sleep' ? this.#waitFor(workload, raisedAt ?? 0, now) : undefined;
+      });
     }
   }
 
@@ -153,11 +161,15 @@ export class ArgoCdHolds {
     this.#options.notify({ level: this.#mayHold ? 'warn' : 'debug', message: `${what}: ${why}` });
   }
 
-  #waitFor(workload: Workload, now: Instant): Wait | undefined {
+  #waitFor(workload: Workload, raisedAt: Instant, now: Instant): Wait | undefined {
     const application = this.applications.ownerOf(workload);
     if (!application) return undefined;
-    const { writing, failures, undone } = this.#nightOf(application);
-    if (!writing && (isHeld(application) || failures >= PATIENT_FAILURES || undone >= MOST_REVERTS)) return undefined;
+    const { writing, failures, undone, heldAt } = this.#nightOf(application);
+    if (!writing && isHeld(application)) {
+      const until = Math.max(heldAt + HOLD_SEEN_MS, raisedAt + SYNC_ENDED_MS);
+      return until > now ? { why: `${applicationTitle(application)} may still be syncing`, until } : undefined;
+    }
+    if (!writing && (failures >= PATIENT_FAILURES || undone >= MOST_REVERTS)) return undefined;
     this.#look(application.name);
     return { why: `${applicationTitle(application)} is not held yet`, until: now + LOOK_AGAIN_MS };
   }
@@ -200,6 +212,7 @@ export class ArgoCdHolds {
     night.writing = true;
     const result = await this.applications.patch(this.#patcher, application, operations, gate);
     night.writing = false;
+    if (what === 'hold') night.heldAt = Date.now();
     this.#controller.revisit(this.#members.get(name) ?? []);
     if (result.type === 'gone' || result.type === 'closed') return;
 
@@ -224,7 +237,7 @@ export class ArgoCdHolds {
   }
 
   #nightOf({ uid }: Application): Night {
-    const night = this.#nights.get(uid) ?? { writing: false, failures: 0, retryAt: 0, undone: 0 };
+    const night = this.#nights.get(uid) ?? { writing: false, failures: 0, retryAt: 0, undone: 0, heldAt: 0 };
     this.#nights.set(uid, night);
     return night;
   }

@@ -100,14 +100,14 @@ export class Reconciler {
     return this.writer.transition(workload, transition, policy);
   }
 
-  async #concede({ key, workload, decision, effort }: Task): Promise<WriteResult> {
+  async #concede({ key, workload, decision, effort, policy }: Task): Promise<WriteResult> {
     const object = (await this.writer.read(workload).catch(() => undefined))?.object;
     const overFields = stakeOf(decision.transition) === 'fields';
     const path = overFields ? workload.kind.strategy.paths[0] : annotationPath(MARKER);
     const manager = otherManager(object, path, this.options.fieldManager);
     const who = manager === undefined ? 'something' : `field manager "${manager}"`;
     const until = decision.wanted === 'asleep' ? 'due to wake' : 'due to sleep';
-    const advice = ignoreRuleAdvice(workload, this.options.fieldManager, manager);
+    const advice = ignoreRuleAdvice(workload, this.options.fieldManager, manager, policy.settings.argocdHold);
     const what = overFields ? decision.action : 'change to the saved state';
     effort.contested =
       `${who} undid its ${what} ${MOST_REVERTS} times within an hour; left alone until it is ${until}` +

@@ -23,6 +23,7 @@ function looksTheSame(a: Workload, b: Workload): boolean {
     a.progress === b.progress &&
     a.deleting === b.deleting &&
     a.applied === b.applied &&
+    a.syncedByArgoCd === b.syncedByArgoCd &&
     a.podLabels === b.podLabels &&
     a.cpu === b.cpu &&
     a.memory === b.memory &&

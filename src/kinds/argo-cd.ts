@@ -184,10 +184,12 @@ export function ignoreRuleAdvice(
   workload: Workload,
   fieldManager: string,
   undoneBy: string | undefined,
+  isHolding: boolean,
 ): string | undefined {
   const claim = claimOf(workload);
   if (!claim || (claim.byLabel && !undoneBy?.startsWith('argocd'))) return undefined;
-  return `in Argo CD Application ${claim.name}, ${ignoreRule(workload, fieldManager)}, or run with --argocd-hold`;
+  const otherWay = isHolding ? '' : ', or run with --argocd-hold';
+  return `in Argo CD Application ${claim.name}, ${ignoreRule(workload, fieldManager)}${otherWay}`;
 }
 
 /** Who keeps removing a hold, and how to stop it. */

@@ -30,6 +30,11 @@ export function appliedState(object: unknown, [main, ...others]: readonly [Path,
   return valueAt(object, main) !== undefined && !entries.some((entry) => owns(entry, main)) ? 'involved' : undefined;
 }
 
+/** Also tells of an object that Argo CD tracks by a label, which Helm charts set too. */
+export function isWrittenByArgoCd(object: unknown): boolean {
+  return entriesOf(object).some((entry) => textAt(entry, ['manager'])?.startsWith('argocd'));
+}
+
 /** Deployment tools that write by update or patch, and so do not show as appliers. */
 const DEPLOYERS = /helm|argo|flux|kustomize|client-side-apply|terraform|pulumi|fleet|kapp/i;
 

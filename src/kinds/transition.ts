@@ -1,12 +1,4 @@
-import {
-  ARGO_CD_TRACKING_ID,
-  ASLEEP_LABEL,
-  FLUX_HOLD_VALUE,
-  FLUX_HOLDS,
-  MARKER,
-  RELEASING,
-  SAVED,
-} from './annotations.ts';
+import { ASLEEP_LABEL, FLUX_HOLD_VALUE, FLUX_HOLDS, MARKER, RELEASING, SAVED } from './annotations.ts';
 import { annotationPath, type Json, sameJson, valueAt } from './json.ts';
 import { formatRecord, labelFor, type Occasion, type SavedRecord, type SavedState } from './saved-state.ts';
 import type { FieldChange, MarkerStyle, NightSize, Original, Sleep, Subject } from './strategy.ts';
@@ -70,7 +62,7 @@ export function saveState(
   const holds = holdsAfterSleep(workload, saved, fluxHold);
   const applied = needsRelease(workload, saved);
   // Argo CD forces its applies, and its ignore rule covers only the fields that we still own.
-  const isArgoCds = ARGO_CD_TRACKING_ID in annotationsOf(workload);
+  const releases = applied && !workload.syncedByArgoCd;
   const { marker, fields, wrote } = original;
   const { at, cause, until, targetCount } = first;
   const [kind, instance] = [workload.kindName, occasion.instance];
@@ -82,7 +74,7 @@ export function saveState(
     ),
     { path: LABEL_PATH, value: labelFor(workload, marker) },
     ...heldKeys(holds).map((key) => annotate(key, FLUX_HOLD_VALUE)),
-    ...(applied && changes.length > 0 && !isArgoCds ? [annotate(RELEASING, 'true')] : []),
+    ...(releases && changes.length > 0 ? [annotate(RELEASING, 'true')] : []),
   ]);
 }
 
@@ -111,11 +103,13 @@ export function wakeTransition(
   if ('invalid' in wake) return { type: 'invalid', why: wake.invalid };
   const holds = recordOf(saved)?.holds ?? {};
   const stillHeld = heldKeys(holds).filter((key) => annotationsOf(workload)[key] === FLUX_HOLD_VALUE);
+  // Under that ignore rule, a count that we went on owning by day would never follow Git again.
+  const releases = needsRelease(workload, saved) || workload.syncedByArgoCd;
   return transition(workload, wake, [
     annotate(MARKER, undefined),
     annotate(SAVED, undefined),
     { path: LABEL_PATH, value: undefined },
     ...stillHeld.map((key) => annotate(key, typeof holds[key] === 'string' ? holds[key] : undefined)),
-    ...(wake.length > 0 && needsRelease(workload, saved) ? [annotate(RELEASING, 'true')] : []),
+    ...(releases && wake.length > 0 ? [annotate(RELEASING, 'true')] : []),
   ]);
 }

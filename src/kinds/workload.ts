@@ -1,7 +1,7 @@
 import { ARGO_CD_TRACKING_ID, FLUX_HOLDS, RELEASING } from './annotations.ts';
 import { copyField, isObject, type Json, type JsonObject, listAt, textAt, valueAt } from './json.ts';
 import { groupOf, type Kind, type Reference } from './kind.ts';
-import { type Applied, appliedState } from './managed-fields.ts';
+import { type Applied, appliedState, isWrittenByArgoCd } from './managed-fields.ts';
 import type { Progress } from './progress.ts';
 import { podRequest } from './quantity.ts';
 import type { TopologyEntry } from './topology.ts';
@@ -32,6 +32,7 @@ export interface Workload {
   /** The object whose count it decides. */
   readonly target: Reference | undefined;
   readonly applied: Applied;
+  readonly syncedByArgoCd: boolean;
   /** Set for a node group some of whose fields are written to its Cluster. */
   readonly entry?: TopologyEntry | undefined;
   readonly progress: Progress;
@@ -131,6 +132,7 @@ export function project(kind: Kind, object: unknown, options: ProjectionOptions 
     owner: ownerOf(object),
     target: (kind.scaler?.target ?? kind.borrows)?.(object),
     applied: appliedState(object, kind.strategy.paths),
+    syncedByArgoCd: ARGO_CD_TRACKING_ID in annotationsOf({ view }) || isWrittenByArgoCd(object),
     progress: kind.progress?.(object) ?? 'settled',
     podLabels: labelList(valueAt(object, ['spec', 'template', 'metadata', 'labels'])).join(''),
     cpu: kind.requestsAt ? podRequest(object, kind.requestsAt, 'cpu') : 0,

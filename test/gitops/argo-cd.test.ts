@@ -34,6 +34,9 @@ async function deployed(options = {}, home = 'argocd') {
   return { space, app, add, annotations, name: space.name };
 }
 
+/** A wake is followed by a second write, which hands the count back. */
+const firstWrites = () => [...new Set(bench.written())];
+
 test('an Application is held before its first workload sleeps and until after its last one wakes', async () => {
   const { space, add, annotations, name } = await deployed();
   const [api, web] = [await add('api'), await add('web')];
@@ -49,7 +52,20 @@ test('an Application is held before its first workload sleeps and until after it
   expect((await annotations())[SKIP]).toBe('true');
   await space.annotate(DAY);
   await eventually(async () => expect(await annotations()).toEqual({}));
-  expect([bench.written(), await cluster.replicas(web)]).toEqual([['api', 'web', name], 2]);
+  expect([firstWrites(), await cluster.replicas(web)]).toEqual([['api', 'web', name], 2]);
+});
+
+test('Argo CD gets time to see the hold, and to finish a sync that was under way', async () => {
+  const { add } = await deployed();
+  const api = await add('api');
+  const cli = await bench.start(HOLD);
+  await cli.waitForLine('slept');
+  const raisedAt = Date.now();
+  await cluster.patch(api, { spec: { replicas: 2 } });
+  await cli.waitForLine('slept', { count: 2 });
+  const [held, slept, sleptAgain] = bench.writes().map(({ at }) => at);
+  expect(slept).toBeGreaterThanOrEqual(held + 2000);
+  expect(sleptAgain).toBeGreaterThanOrEqual(raisedAt + 10_000);
 });
 
 test.each([[[HOLD]], [[]]])(
@@ -77,7 +93,7 @@ test.each([
   await bench.once(HOLD);
   await space.annotate(DAY);
   await bench.once(HOLD);
-  expect([bench.written(), await annotations()]).toEqual([['api', 'api'], theirs]);
+  expect([bench.written(), await annotations()]).toEqual([['api', 'api', 'api'], theirs]);
 });
 
 test("a copied tracking id, a bare label or another tenant's Application holds nothing", async () => {
@@ -165,6 +181,34 @@ test("without the flag, a contested workload's message gives the ignore rule", a
   expect([await cluster.replicas(api), await annotations()]).toEqual([2, {}]);
 });
 
+test.each([
+  ['an annotation', 'create'],
+  ['an annotation', 'apply'],
+  ['a label', 'create'],
+  ['a label', 'apply'],
+])('the ignore rule covers the count at night and not by day, with %s and Argo CD using %s', async (by, verb) => {
+  const { space, name } = await deployed();
+  const tracking =
+    by === 'a label'
+      ? { labels: { 'app.kubernetes.io/instance': name } }
+      : { annotations: { [TRACKING]: `${name}:apps/Deployment:${name}/api` } };
+  const api = deployment(`${name}/api`, { replicas: 2, ...tracking });
+  const collection = `/apis/apps/v1/namespaces/${name}/deployments?fieldManager=argocd-controller`;
+  await (verb === 'apply'
+    ? cluster.apply(api, { manager: 'argocd-controller' })
+    : cluster.request('POST', collection, api));
+  const countAndOwners = async () => {
+    const { spec, metadata } = await cluster.get(api);
+    const owners = metadata.managedFields.filter(({ fieldsV1 }) => fieldsV1['f:spec']?.['f:replicas']);
+    return [spec.replicas, owners.map(({ manager }) => manager)];
+  };
+  await bench.once();
+  expect(await countAndOwners()).toEqual([0, ['kube-ebb']]);
+  await space.annotate(DAY);
+  await bench.once();
+  expect(await countAndOwners()).toEqual([2, []]);
+});
+
 const command = (...args) => runCli(args, bench.proxy);
 const holdsOf = async (name, as = bench.proxy) =>
   JSON.parse((await runCli(['explain', 'deploy/api', '-n', name, '-ojson'], as)).stdout).holds;
@@ -186,7 +230,7 @@ test("restore releases any instance's hold after the last of its workloads, and 
   expect(JSON.parse((await restore('-ojson')).stdout).holds).toEqual([
     { namespace: 'argocd', name: mine.name, result: 'released', reason: null },
   ]);
-  expect([bench.written(), await mine.annotations()]).toEqual([['api', 'web', mine.name], { [SKIP]: 'false' }]);
+  expect([firstWrites(), await mine.annotations()]).toEqual([['api', 'web', mine.name], { [SKIP]: 'false' }]);
 });
 
 test("restore releases a hold with no sleeper, but not a person's, nor one that reaches beyond -n", async () => {
