@@ -20,8 +20,8 @@ import { usageOf } from './usage.ts';
 
 // In order of size, since they share one fleet that only grows.
 const SCENARIOS: Record<string, Scenario> = {
-  startup,
   churn,
+  startup,
   pass,
   boundary,
   latency,
