@@ -8,6 +8,7 @@ import { figure, Report } from './report.ts';
 import type { Scenario } from './scenario.ts';
 import { boundary } from './scenarios/boundary.ts';
 import { churn } from './scenarios/churn.ts';
+import { dashboard } from './scenarios/dashboard.ts';
 import { idle } from './scenarios/idle.ts';
 import { large } from './scenarios/large.ts';
 import { latency } from './scenarios/latency.ts';
@@ -26,6 +27,7 @@ const SCENARIOS: Record<string, Scenario> = {
   boundary,
   latency,
   webhook,
+  dashboard,
   takeover,
   idle,
   'status-updates': statusUpdates,

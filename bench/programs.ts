@@ -7,7 +7,7 @@ import { Running } from '../test/support/processes.ts';
 import type { Fleet } from './fleet.ts';
 import type { State } from './manifests.ts';
 import { Traffic } from './traffic.ts';
-import { type Usage, usageOf } from './usage.ts';
+import { cpuSecondsOf, type Usage, usageOf } from './usage.ts';
 
 export interface Program {
   /** Also its user name on the cluster. */
@@ -106,15 +106,19 @@ export async function whileRunning(
 
 export interface Pass extends Usage {
   seconds: number;
+  /** Of kube-apiserver and etcd. */
+  serverCpuSeconds: number;
   requests: number;
   writes: number;
 }
 
 /** One pass, timed from the start of the process to its end. */
 export async function runOnce(fleet: Fleet, program: Program, state: State): Promise<Pass> {
+  const serverCpuBefore = cpuSecondsOf(fleet.cluster.serverPids);
   const run = new Measured(program, fleet.cluster, state);
   const { code } = await run.process.finished;
   const seconds = (Date.now() - run.startedAt) / 1000;
+  const serverCpuSeconds = cpuSecondsOf(fleet.cluster.serverPids) - serverCpuBefore;
   const writes = run.traffic.fleetWrites(program.name).length;
   if (code !== 0) {
     const failure = `${program.name} exited with ${code}:\n${run.process.output.slice(-1000)}`;
@@ -122,5 +126,5 @@ export async function runOnce(fleet: Fleet, program: Program, state: State): Pro
     if (program === kubeEbb || program === floor) throw new Error(failure);
     console.error(failure);
   }
-  return { ...run.usage(), seconds, writes, requests: run.traffic.from(program.name).length };
+  return { ...run.usage(), seconds, serverCpuSeconds, writes, requests: run.traffic.from(program.name).length };
 }

@@ -10,6 +10,9 @@ export interface Usage {
 
 const TICKS_PER_SECOND = 100;
 
+export const cpuSecondsOf = (pids: number[]): number =>
+  pids.reduce((sum, pid) => sum + (usageOf(pid)?.cpuSeconds ?? Number.NaN), 0);
+
 /** Undefined once the process has ended. */
 export function usageOf(pid: number): Usage | undefined {
   const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');

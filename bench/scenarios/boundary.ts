@@ -5,6 +5,7 @@ import { type Probes, withProbes } from '../probes.ts';
 import { floor, kubeEbb, type Measured, whileRunning } from '../programs.ts';
 import { atMost, BELOW_PEERS, exactly, figure, percentile, under } from '../report.ts';
 import { type Bench, turns } from '../scenario.ts';
+import { cpuSecondsOf } from '../usage.ts';
 
 const DAY = 86_400_000;
 const PROBE_PACE_MS = 200;
@@ -12,6 +13,7 @@ const PROBE_PACE_MS = 200;
 interface Burst {
   firstWriteMs: number;
   lastWriteSeconds: number;
+  serverCpuSeconds: number;
   wakeDelays: number[];
 }
 
@@ -25,6 +27,7 @@ async function crossBoundary(fleet: Fleet, run: Measured, from: State, probes?: 
   if (Date.now() > boundary) throw new Error('The boundary passed before every schedule was set.');
   await sleep(boundary - Date.now() + PROBE_PACE_MS);
 
+  const serverCpuBefore = cpuSecondsOf(fleet.cluster.serverPids);
   let bursting = true;
   const finished = run.wrote(earlier + fleet.size).finally(() => {
     bursting = false;
@@ -34,6 +37,7 @@ async function crossBoundary(fleet: Fleet, run: Measured, from: State, probes?: 
   return {
     firstWriteMs: Math.min(...burst.map(({ received }) => received)) - boundary,
     lastWriteSeconds: (Math.max(...burst.map(({ answered }) => answered)) - boundary) / 1000,
+    serverCpuSeconds: cpuSecondsOf(fleet.cluster.serverPids) - serverCpuBefore,
     wakeDelays,
   };
 }
@@ -49,6 +53,7 @@ export async function boundary(bench: Bench): Promise<void> {
     text: "under the floor's pass",
     met: (ours) => (floorSeconds === undefined ? undefined : ours < floorSeconds),
   });
+  const serverCpu = report.row(`${title}: CPU seconds of the API server and etcd`);
   const memory = report.row(`${title}: peak MiB`, atMost(130), BELOW_PEERS);
   const wrong = report.row(`${title}: left at the wrong size`, exactly(0));
   if (floorSeconds) last.add(floor, floorSeconds);
@@ -64,6 +69,7 @@ export async function boundary(bench: Bench): Promise<void> {
           const burst = await crossBoundary(fleet, run, from, probes);
           first.add(program, burst.firstWriteMs);
           last.add(program, burst.lastWriteSeconds);
+          serverCpu.add(program, burst.serverCpuSeconds);
           wakeDelays.push(...burst.wakeDelays);
           wrong.add(program, await fleet.countAndRepair(to));
         }

@@ -11,6 +11,7 @@ export async function pass(bench: Bench): Promise<void> {
   const ratio = report.row(`${title}: times the floor`, atMost(1.1));
   const memory = report.row(`${title}: peak MiB`, atMost(130), BELOW_PEERS);
   const cpu = report.row(`${title}: CPU seconds`);
+  const serverCpu = report.row(`${title}: CPU seconds of the API server and etcd`);
   const requests = report.row(`${title}: requests`);
   const bytes = report.row(`${title}: MB read`);
   const wrong = report.row(`${title}: left at the wrong size`, exactly(0));
@@ -30,6 +31,7 @@ export async function pass(bench: Bench): Promise<void> {
     time.add(program, total('seconds'));
     memory.add(program, Math.max(...passes.map(({ peakMiB }) => peakMiB)));
     cpu.add(program, total('cpuSeconds'));
+    serverCpu.add(program, total('serverCpuSeconds'));
     requests.add(program, total('requests'));
     bytes.add(program, total('readBytes') / 1e6);
     wrong.add(program, missed);

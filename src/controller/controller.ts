@@ -13,6 +13,7 @@ import type { Outcome, Subscriber } from './outcome.ts';
 import { ProblemTracker } from './problem-tracker.ts';
 import { owesRelease, type Preparation, Reconciler, type ReconcilerOptions, type Task } from './reconciler.ts';
 import { WriteQueue } from './write-queue.ts';
+import { WriteWindow } from './write-window.ts';
 import { Writer } from './writer.ts';
 
 export interface ControllerOptions extends ReconcilerOptions {
@@ -69,13 +70,15 @@ export class Controller {
     const writer = new Writer(source, patcher, options.gate);
     this.#reconciler = new Reconciler(writer, options, (outcome) => this.#emit(outcome));
     this.#dirty = new DirtySet(
-      (key) => this.#look(key),
+      (key, urgent) => this.#look(key, urgent),
       () => this.#checkSettled(),
     );
     this.#queue = new WriteQueue(
       options.concurrency,
       (key) => this.#reconciler.reconcile(() => this.#contain(key, () => this.#taskFor(key, false))),
       (key) => this.revisit([key]),
+      // One pass has no later change to answer, and even a saturated server is somewhat quicker at full width.
+      options.once ? undefined : new WriteWindow(options.concurrency),
     );
     this.#alarms = new AlarmClock(options.intervalMs, {
       due: (keys, at) => {
@@ -203,7 +206,7 @@ export class Controller {
     return undefined;
   }
 
-  #look(key: Key): void {
+  #look(key: Key, prompt: boolean): void {
     // It is looked at again when its write has ended.
     if (this.#queue.isRunning(key)) return;
     const task = this.#contain(key, () => this.#taskFor(key, true));
@@ -212,7 +215,8 @@ export class Controller {
     const { concurrency } = this.#options;
     const isCustomResource = kind.group.includes('.') && !kind.group.endsWith('.k8s.io');
     const groupLimit = isCustomResource ? Math.ceil(concurrency * CUSTOM_RESOURCE_SHARE) : concurrency;
-    this.#queue.add({ key, flow: namespace, group: kind.plural, groupLimit, first: task.decision.action === 'wake' });
+    const first = task.decision.action === 'wake';
+    this.#queue.add({ key, flow: namespace, group: kind.plural, groupLimit, first, prompt });
   }
 
   /** Decides from the inventory as it is now, sets the key's alarm, and returns the write if one is due. */

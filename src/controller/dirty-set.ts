@@ -2,14 +2,14 @@ const SLICE_MS = 4;
 
 /** Keys to look at again. They are handled in short slices, so that writes and watches go on during a sweep. */
 export class DirtySet {
-  readonly #handle: (key: string) => void;
+  readonly #handle: (key: string, urgent: boolean) => void;
   readonly #onEmpty: () => void;
   /** Small batches overtake large ones. */
   readonly #sets = [new Set<string>(), new Set<string>()] as const;
   #slice: NodeJS.Immediate | undefined;
   #running = false;
 
-  constructor(handle: (key: string) => void, onEmpty: () => void) {
+  constructor(handle: (key: string, urgent: boolean) => void, onEmpty: () => void) {
     this.#handle = handle;
     this.#onEmpty = onEmpty;
   }
@@ -44,7 +44,7 @@ export class DirtySet {
       for (const key of keys) {
         if (performance.now() > deadline) break;
         keys.delete(key);
-        this.#handle(key);
+        this.#handle(key, keys === this.#sets[0]);
       }
     }
     this.#slice = undefined;

@@ -21,11 +21,20 @@ test('a key waits once and never runs twice at a time', async () => {
   expect(await finishAll()).toEqual(['a1', 'a2', 'a3']);
 });
 
-test("one namespace's change overtakes another's burst, and wakes overtake sleeps", async () => {
+test('namespaces take turns, and wakes overtake sleeps', async () => {
   const { add, finishAll } = queueOf(1);
   for (const key of ['a1', 'a2', 'a3', 'b1', 'b2']) add(key);
   add('c1', { first: true });
-  expect(await finishAll()).toEqual(['a1', 'c1', 'b1', 'a2', 'b2', 'a3']);
+  expect(await finishAll()).toEqual(['a1', 'c1', 'a2', 'b1', 'a3', 'b2']);
+});
+
+test("an edit's first 32 writes overtake a burst, also one that is still being queued", async () => {
+  const { add, finishAll } = queueOf(1);
+  const edited = Array.from({ length: 34 }, (_, index) => `e${index}`);
+  for (const key of ['a1', 'a2', 'a3']) add(key);
+  for (const key of edited) add(key, { prompt: true });
+  add('b1');
+  expect(await finishAll()).toEqual(['a1', ...edited.slice(0, 32), 'a2', 'b1', 'e32', 'a3', 'e33']);
 });
 
 test('a slow group leaves slots to the others', async () => {

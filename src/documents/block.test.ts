@@ -46,7 +46,7 @@ spec:
 });
 
 test('it agrees with the library on whatever the library writes', () => {
-  const key = fc.constantFrom('a', 'b.c/d', 'e-f', 'f:g', '_');
+  const key = fc.constantFrom('a', 'b.c/d', 'e-f', 'f:g', '_', '.', 'k:{"a":1,"b":"c"}');
   const { map } = fc.letrec((tie) => ({
     map: fc.dictionary(key, tie('value'), { minKeys: 1, noNullPrototype: true }),
     value: fc.oneof(
@@ -70,6 +70,11 @@ test('it agrees with the library on lines put together at random, and accepts no
     '010: ',
     'a:',
     'c:d: ',
+    '.: ',
+    "'y': ",
+    '...: ',
+    '.inf: ',
+    'k:{"a":1}: ',
     '- ',
     '-',
     '- a: ',
@@ -79,7 +84,7 @@ test('it agrees with the library on lines put together at random, and accepts no
     '# ',
   );
   const word = fc.constantFrom(
-    ...`;;;x;x;no;1e3;"q";'q';--x;{a: 1};[x];|;|+;>-;|2; ; # c;&a ;*a;!t ;<<;...;---;é`.split(';'),
+    ...`;;;x;x;no;1e3;"q";'q';--x;{};{a: 1};[x];|;|+;>-;|2; ; # c;&a ;*a;!t ;<<;...;---;é`.split(';'),
     ...':#"\'[]{},?-\\~%'.split(''),
   );
   const line = fc.tuple(indent, start, fc.array(word, { maxLength: 2 })).map((parts) => `${parts.flat().join('')}\n`);

@@ -5,10 +5,12 @@ import { KUBECTL_SCHEMA } from './schemas.ts';
 /** Anything but line ends and the characters that YAML treats as plain content. */
 const UNUSUAL_CHARACTER = /[^\n -~\u00A1-\u2027\u202A-\uD7FF]/;
 const DOCUMENT_START = /---(?: +(?:#.*)?)?\n/y;
-const KEY = /[\w/][\w./:-]{0,500}:(?=[ \n])/y;
+/** Also covers the keys of `managedFields`, such as `.` and `k:{"name":"app"}`. */
+const KEY = /(?:[\w./][\w./:{}",-]{0,500}|'[\w.]{1,20}'):(?=[ \n])/y;
 const DASH = /-[ \n]/y;
 const PLAIN = /(?:[\w./$]|--)[^\n :]*(?:(?::(?![ \n])| (?![ \n#]))[^\n :]*){0,500}(?=\n)/y;
 const QUOTED = /(?:"[^\n"\\]*"|'[^\n']*')(?=\n)/y;
+const EMPTY_MAP = /\{\}(?=\n)/y;
 const [SPACE, NEWLINE, HASH] = [0x20, 0x0a, 0x23];
 /** The column at the end of the text, which closes every block. */
 const END = -1;
@@ -92,6 +94,11 @@ class BlockReader {
       this.#column += start - entry;
       return this.#block(depth);
     }
+    const emptyEnd = this.#endOf(EMPTY_MAP);
+    if (emptyEnd >= 0) {
+      this.#toContent(emptyEnd);
+      return {};
+    }
     const plainEnd = this.#endOf(PLAIN);
     const end = plainEnd < 0 ? this.#endOf(QUOTED) : plainEnd;
     if (end >= 0) {
@@ -148,13 +155,13 @@ class BlockReader {
 const knownKeys = new Map<string, string>();
 const MOST_KNOWN_KEYS = 2000;
 
-function keyOf(plain: string): string {
-  const known = knownKeys.get(plain);
+function keyOf(written: string): string {
+  const known = knownKeys.get(written);
   if (known !== undefined) return known;
-  if (plain === '__proto__') throw GIVE_UP;
-  const key = String(scalar(plain));
+  const key = written.startsWith("'") ? written.slice(1, -1) : String(scalar(written));
+  if (key === '__proto__') throw GIVE_UP;
   // A copy, since a slice would keep the whole file in memory.
-  if (knownKeys.size < MOST_KNOWN_KEYS) knownKeys.set(structuredClone(plain), structuredClone(key));
+  if (knownKeys.size < MOST_KNOWN_KEYS) knownKeys.set(structuredClone(written), structuredClone(key));
   return key;
 }
 

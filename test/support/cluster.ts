@@ -74,6 +74,10 @@ export class Cluster extends Api {
     await this.#run('kube-controller-manager', controllerManagerFlags(kubeconfig, names)).waitForLine(/Starting/);
   }
 
+  get serverPids(): number[] {
+    return this.#servers.filter(({ running }) => running).map(({ pid }) => pid);
+  }
+
   async stop(): Promise<void> {
     this.closeConnections();
     await Promise.all(this.#servers.map((server) => server.stop('SIGKILL')));

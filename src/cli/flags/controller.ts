@@ -8,7 +8,7 @@ export const CONTROLLER_FLAGS = {
     type: duration({ allowZero: true }),
     help: 'the longest time between looks at the cache, or between lists if watching is forbidden (default: 30s)',
   },
-  concurrency: { type: integer(1, 1000), help: 'writes in flight at once (default: 32)' },
+  concurrency: { type: integer(1, 1000), help: 'most writes in flight at once (default: 32)' },
   'max-retries-on-conflict': {
     type: integer(0),
     variable: 'MAX_RETRIES_ON_CONFLICT',
