@@ -36,7 +36,7 @@ export async function dashboard(bench: Bench): Promise<void> {
       const timeUntil = async (act: () => Promise<unknown>, text: string): Promise<number> => {
         const start = performance.now();
         await act();
-        await page.waitForFunction(`document.querySelector('.lines')?.textContent.includes('${text}')`);
+        await page.locator('.lines', { hasText: text }).waitFor();
         return performance.now() - start;
       };
       shown.add(kubeEbb, await timeUntil(() => page.goto(link), 'team-0'));
