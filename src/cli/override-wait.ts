@@ -55,7 +55,7 @@ function lagOf(workload: Workload, pods: Pods | undefined, { wish, context }: Wa
   const hindrance = hindranceTo(wish, driver);
   if (step === 'scope' || (hindrance?.type === 'exempt' && step !== 'default')) return undefined;
   // Until our own annotation has come back through the watch, the old verdict stands in the way.
-  if (hindrance) return hindrance.reason;
+  if (hindrance) return `the override is not in force yet: ${hindrance.reason}`;
   if (action !== 'none') return 'waiting for the controller';
 
   const asleep = saved.type === 'asleep';
