@@ -7,27 +7,17 @@ import { EMPTY_CONFIG } from '../policy/settings.ts';
 import { HOUR, MINUTE, WEEK } from '../schedule/dates.ts';
 import { defaultEnd } from './override-plan.ts';
 import { planEntries } from './plan.ts';
+import { DEFAULT_SETTINGS } from '../../test/support/scene.ts';
 import { parsePublication } from './publication-schema.ts';
 import { statusItem } from './status.ts';
 import { nightsReader } from './week.ts';
 
-const SETTINGS = {
-  includeResources: ['deployments'],
-  namespaces: [],
-  matchingLabels: [],
-  unprotect: [],
-  flags: {},
-  variables: {},
-  podForceUptime: false,
-  upscaleTargetOnly: false,
-  argocdHold: false,
-};
 const OFFICE = { uptime: 'Mon-Fri 08:00-18:00 UTC' };
 const MONDAY_EVENING = Date.parse('2026-03-02T18:00:00Z');
 
 /** One Deployment for each set of settings, each in a namespace of its own. */
 function world(at, ...settings) {
-  const policy = compilePolicy(SETTINGS, EMPTY_CONFIG);
+  const policy = compilePolicy(DEFAULT_SETTINGS, EMPTY_CONFIG);
   const inventory = new Inventory(policy.kinds);
   for (const [index, own] of settings.entries()) {
     const annotations = Object.fromEntries(Object.entries(own).map(([key, value]) => [`downscaler/${key}`, value]));
@@ -77,9 +67,16 @@ test.each([
 
 test.each([
   [{ v: 2 }, /another release/],
-  [{ settings: { ...SETTINGS, namespaces: 'shop' } }, /settings\.namespaces/],
-  [{ settings: { ...SETTINGS, flags: { uptime: 'often' } } }, /--default-uptime/],
+  [{ settings: { ...DEFAULT_SETTINGS, namespaces: 'shop' } }, /settings\.namespaces/],
+  [{ settings: { ...DEFAULT_SETTINGS, flags: { uptime: 'often' } } }, /--default-uptime/],
 ])('published settings with %j are refused', (change, why) => {
-  const publication = { v: 1, state: 'running', settings: SETTINGS, config: EMPTY_CONFIG, contested: {}, ...change };
+  const publication = {
+    v: 1,
+    state: 'running',
+    settings: DEFAULT_SETTINGS,
+    config: EMPTY_CONFIG,
+    contested: {},
+    ...change,
+  };
   expect(() => parsePublication(JSON.stringify(publication))).toThrow(why);
 });

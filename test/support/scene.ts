@@ -15,7 +15,7 @@ export function ours(settings: Record<string, string> = {}): Record<string, stri
   return Object.fromEntries(Object.entries(settings).map(([key, value]) => [`downscaler/${key}`, value]));
 }
 
-const DEFAULTS = {
+export const DEFAULT_SETTINGS = {
   includeResources: ['deployments'],
   namespaces: [],
   matchingLabels: [],
@@ -29,7 +29,7 @@ const DEFAULTS = {
 
 /** Decides for the first of some plain objects, with no cluster, and can carry the decision out on it. */
 export function scene(objects: Json[], settings: object = {}, config: object = {}) {
-  const policy = compilePolicy({ ...DEFAULTS, ...settings }, { ...EMPTY_CONFIG, ...config });
+  const policy = compilePolicy({ ...DEFAULT_SETTINGS, ...settings }, { ...EMPTY_CONFIG, ...config });
   const [subject] = objects;
   const picture = () => {
     const surroundings = new Inventory(policy.kinds);
